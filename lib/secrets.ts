@@ -1,0 +1,27 @@
+/** Libraries and remote servers echo what they were given, so every message passes through `redact` on its way out. */
+
+// Anything shorter would garble ordinary words, and show the secret by where the gaps fall.
+const MIN_SECRET_LENGTH = 4;
+
+const secrets = new Set<string>();
+
+export function keepSecret(secret: string): string {
+  if (secret.length >= MIN_SECRET_LENGTH) secrets.add(secret).add(encodeURIComponent(secret));
+  return secret;
+}
+
+export function redact(text: string): string {
+  for (const secret of secrets) text = text.replaceAll(secret, "***");
+  return text;
+}
+
+/** Any thrown value as text that is safe for the log and that PostgreSQL will store. */
+export function reasonOf(error: unknown): string {
+  const causes = error instanceof AggregateError ? error.errors : [error];
+  const message = causes.map((cause) => cause instanceof Error ? cause.message : String(cause)).join("; ");
+  return printable(redact(message));
+}
+
+export function printable(text: string): string {
+  return text.toWellFormed().replace(/[^\P{Cc}\n\t]/gu, "\uFFFD");
+}
