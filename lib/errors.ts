@@ -16,12 +16,17 @@ export class Problems {
   readonly listed: Problem[] = [];
   count = 0;
 
-  constructor(problems: Iterable<Problem> = []) {
+  constructor(problems: Iterable<Problem> = [], private limit: number = MAX_LISTED_PROBLEMS) {
     for (const problem of problems) this.add(problem);
   }
 
   add(problem: Problem): void {
-    if (this.count++ < MAX_LISTED_PROBLEMS) this.listed.push(problem);
+    if (this.count++ < this.limit) this.listed.push(problem);
+  }
+
+  addAll({ listed, count }: Problems): void {
+    for (const problem of listed) this.add(problem);
+    this.count += count - listed.length;
   }
 
   describe(): string[] {

@@ -1,0 +1,83 @@
+/** What every job shares: one recorded pass, a result, and a prompt end on SIGTERM. */
+import { setMaxListeners } from "node:events";
+import { openDatabase } from "../database/database.ts";
+import { log } from "../log.ts";
+import type { Run } from "../loop/handler.ts";
+import { type OpenHandler, pollFeeds } from "../loop/poll-feeds.ts";
+import { RunResult } from "../loop/run-result.ts";
+import { recordRun } from "../loop/runs.ts";
+import { type FeedOf, type FileJob, type Job, Settings } from "../settings/settings.ts";
+import { sweepWorkFolders } from "../work-folder.ts";
+import { type Command, type FlagOptions, type Flags, printJson, runCommand } from "./command.ts";
+
+/** Kubernetes allows 30 s by default. Whatever is cut off here, the next run settles as it would after a kill. */
+const GRACE_MS = 15_000;
+
+/** Reads what a job needs of the settings, before the database is opened, and returns the job's pass. */
+type Prepare<F> = (settings: Settings, flags: F) => (run: Run, result: RunResult) => Promise<void>;
+
+export function runJob<const Options extends FlagOptions>(
+  job: Job,
+  command: Command<Options>,
+  prepare: Prepare<Flags<Options>>,
+): Promise<never> {
+  return runCommand(command, async (flags) => {
+    const { config, json } = flags as Flags<Record<never, never>>;
+    // serve names the runs that it starts, so that it can answer with the id at once.
+    const result = new RunResult(job, Deno.env.get("FILEHUB_RUN_ID") ?? crypto.randomUUID());
+    const finish = (): number => (json ? printJson(result) : logTally(result), result.exitCode);
+    const stopped = stopOnSignal((reason) => (result.addError(reason), Deno.exit(finish())));
+    try {
+      const settings = await Settings.load(config);
+      const pass = prepare(settings, flags);
+      sweepWorkFolders();
+      await using database = await openDatabase(settings.database);
+      const signal = AbortSignal.any([stopped, database.locksLost]);
+      setMaxListeners(0, signal);
+      const run = { id: result.runId, job, settings, database, signal };
+      await recordRun(run, result, () => pass(run, result));
+    } catch (error) {
+      result.addError(error);
+    }
+    return finish();
+  });
+}
+
+/** A job that takes each ready file of its feeds through a handler. */
+export function runFileJob<J extends FileJob>(
+  job: J,
+  help: string,
+  openHandler: OpenHandler<FeedOf<J>>,
+): Promise<never> {
+  const command = {
+    usage: `${job} [--feed NAME]`,
+    help: `${help}\n\n  --feed NAME     poll only this feed`,
+    options: { feed: { type: "string" } },
+  } as const;
+  return runJob(job, command, (settings, flags) => {
+    if (flags.feed && settings.jobOf(flags.feed) !== job) {
+      throw settings.error([], `the feed "${flags.feed}" belongs to the job ${settings.jobOf(flags.feed)}`);
+    }
+    const feeds = (flags.feed ? [flags.feed] : settings.feedNames(job)).map((name) => settings.feed(job, name));
+    if (feeds.length === 0) throw settings.error([], `there is no feed for this job; add a section [${job}.NAME]`);
+    return (run, result) => pollFeeds(run, result, feeds, openHandler);
+  });
+}
+
+function stopOnSignal(giveUp: (reason: Error) => never): AbortSignal {
+  const stop = new AbortController();
+  for (const name of ["SIGTERM", "SIGINT"] as const) {
+    Deno.addSignalListener(name, () => {
+      const reason = new Error(`Stopped by ${name}; the next run will go on from here`);
+      log.info("Stopping", { signal: name });
+      stop.abort(reason);
+      setTimeout(() => giveUp(reason), GRACE_MS);
+    });
+  }
+  return stop.signal;
+}
+
+function logTally({ job, runId, files }: RunResult): void {
+  const tally = Array.from(Map.groupBy(files, ({ outcome }) => outcome), ([outcome, { length }]) => [outcome, length]);
+  log.info("Run finished", { job, runId, ...Object.fromEntries(tally) });
+}

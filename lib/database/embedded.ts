@@ -1,0 +1,92 @@
+/**
+ * The embedded database, shared by any number of processes. The first to need it becomes the host: it opens PGlite in
+ * a worker and listens on a Unix socket. Connections are short-lived, so when the host wants to exit it stops
+ * listening, they end, and the next process to connect takes over.
+ */
+import { createHash } from "node:crypto";
+import { once } from "node:events";
+import { connect, type Socket } from "node:net";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import postgres from "postgres";
+import { workFolder } from "../work-folder.ts";
+import type { Database } from "./database.ts";
+
+const MAX_SOCKET_PATH_BYTES = 100;
+const CONNECTION_SECONDS = 1;
+const WAIT_SECONDS = 600;
+const RETRY_MS = 20;
+
+export async function openEmbedded(folder: string): Promise<Database> {
+  const lockFolder = `${folder}.locks`;
+  await Deno.mkdir(lockFolder, { recursive: true, mode: 0o700 });
+  const socketPath = await socketPathIn(lockFolder);
+  const tryLock = (name: string): Promise<AsyncDisposable | undefined> => tryFileLock(lockFolder, name);
+  let hosting: Promise<AsyncDisposable> | undefined;
+
+  async function socket(): Promise<Socket> {
+    while (true) {
+      await hosting;
+      const connection = connect(socketPath);
+      if (await once(connection, "connect").catch(() => false)) return connection;
+      const lock = await tryLock("host");
+      if (lock) hosting = host(folder, socketPath, lock);
+      else await sleep(RETRY_MS);
+    }
+  }
+
+  // A database that cannot be opened is reported here, since the client would go on trying.
+  (await socket()).destroy();
+  const sql = postgres("postgres://postgres@embedded/postgres", {
+    socket,
+    ssl: false,
+    max: 1,
+    max_lifetime: CONNECTION_SECONDS,
+    connect_timeout: WAIT_SECONDS,
+    fetch_types: false,
+    onnotice: () => {},
+  });
+  return {
+    sql,
+    tryLock,
+    locksLost: new AbortController().signal,
+    async [Symbol.asyncDispose](): Promise<void> {
+      await sql.end();
+      await (await hosting)?.[Symbol.asyncDispose]();
+    },
+  };
+}
+
+async function host(folder: string, socketPath: string, lock: AsyncDisposable): Promise<AsyncDisposable> {
+  const worker = new Worker(new URL("./embedded-host.ts", import.meta.url), { type: "module" });
+  async function ask(message: unknown): Promise<void> {
+    worker.postMessage(message);
+    const [{ data: failure }] = await once(worker, "message");
+    if (failure) throw new Error(`The embedded database in ${folder} failed: ${failure}`);
+  }
+  await ask({ folder, socketPath });
+  return {
+    async [Symbol.asyncDispose](): Promise<void> {
+      await using _ = lock;
+      await ask("close").finally(() => worker.terminate());
+    },
+  };
+}
+
+/** The kernel limits the length of a socket's path, so a deep folder is reached through a link. */
+async function socketPathIn(folder: string): Promise<string> {
+  const path = join(folder, "socket");
+  if (new Blob([path]).size <= MAX_SOCKET_PATH_BYTES) return path;
+  const link = join(workFolder(), crypto.randomUUID().slice(0, 8));
+  await Deno.symlink(folder, link);
+  return join(link, "socket");
+}
+
+async function tryFileLock(folder: string, name: string): Promise<AsyncDisposable | undefined> {
+  const path = join(folder, createHash("sha256").update(name).digest("hex").slice(0, 32));
+  const file = await Deno.open(path, { create: true, write: true });
+  // A holder removes the file as it lets go, so the lock counts only if the path still leads to this file.
+  const isHeld = await file.tryLock(true) && (await file.stat()).ino === (await Deno.stat(path).catch(() => {}))?.ino;
+  if (!isHeld) return void file.close();
+  return { [Symbol.asyncDispose]: () => Deno.remove(path).finally(() => file.close()) };
+}

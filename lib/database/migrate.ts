@@ -1,0 +1,37 @@
+import type postgres from "postgres";
+import { SettingsError } from "../errors.ts";
+import type { Sql } from "./database.ts";
+
+const FOLDER = new URL("../../sql/", import.meta.url);
+
+/** Applies the files of sql/ that the database has not seen, in one transaction. */
+export async function migrate(sql: postgres.Sql): Promise<void> {
+  const names = Array.from(Deno.readDirSync(FOLDER), (entry) => entry.name).filter((name) => name.endsWith(".sql"));
+  if ((await unapplied(sql, names)).length === 0) return;
+  await sql.begin(async (transaction) => {
+    await transaction`select pg_advisory_xact_lock(hashtextextended('filehub migrations', 0))`;
+    await transaction`
+      create table if not exists filehub_migrations (
+        version integer primary key,
+        applied_at timestamptz not null default now()
+      )`;
+    // Asked again, since another process may have held the lock.
+    for (const name of await unapplied(transaction, names)) {
+      await transaction.unsafe(await Deno.readTextFile(new URL(name, FOLDER)));
+      await transaction`insert into filehub_migrations (version) values (${parseInt(name)})`;
+    }
+  });
+}
+
+async function unapplied(sql: Sql, names: string[]): Promise<string[]> {
+  const [{ present }] = await sql`select to_regclass('filehub_migrations') is not null as present`;
+  const applied: number[] = present
+    ? (await sql`select version from filehub_migrations`).map((row) => row.version)
+    : [];
+  const known = names.map((name) => parseInt(name));
+  const newer = applied.find((version) => !known.includes(version));
+  if (newer !== undefined) {
+    throw new SettingsError(`The database's schema (version ${newer}) is newer than this filehub; upgrade filehub`);
+  }
+  return names.filter((name) => !applied.includes(parseInt(name))).sort();
+}

@@ -1,0 +1,82 @@
+// @ts-types="@types/big.js"
+import Big from "big.js";
+import { type Problem, Problems, quote } from "../errors.ts";
+import { BadValue } from "./bad-value.ts";
+
+export type DecimalMark = "." | ",";
+
+/** Digits on either side of the decimal mark. */
+const MAX_DIGITS = 30;
+
+const PLAIN = /^\d{1,15}(?:\.\d{1,2})?$/;
+const PARTS = /^([-+]?)([\d.,\s'’]+?)(?:e([-+]?\d{1,3}))?$/i;
+/** One separator before three digits: 1,250 or 1.250. */
+const EITHER_READING = /^[1-9]\d{0,2}([.,])\d{3}$/;
+const SHAPES: Record<DecimalMark, RegExp> = {
+  ".": /^(\d*|[1-9]\d{0,2}(?:(?:,\d{2,3})*,\d{3}|(?:[\s'’]\d{3})+))(?:\.(\d*))?$/,
+  ",": /^(\d*|[1-9]\d{0,2}(?:(?:\.\d{3})+|(?:[\s'’]\d{3})+))(?:,(\d*))?$/,
+};
+
+export interface NumberOptions {
+  decimalMark?: DecimalMark;
+  /** What messages call the setting that gives `decimalMark`. */
+  setting: string;
+  /** Semicolons between cells are a sign of decimal commas. */
+  isSemicolonFile?: boolean;
+}
+
+/** Reads the numbers of one file. Whether `1.250` is plain depends on the file's other numbers, so ask `doubts` last. */
+export class NumberReader {
+  private marksSeen = new Set<DecimalMark>();
+  private doubtful = new Problems();
+
+  constructor(private options: NumberOptions) {}
+
+  read(text: string, place: Pick<Problem, "line" | "column"> = {}): Big | BadValue {
+    const { decimalMark, setting } = this.options;
+    if (decimalMark !== "," && PLAIN.test(text)) {
+      if (text.includes(".")) this.marksSeen.add(".");
+      return new Big(text);
+    }
+    if (text === "") return new BadValue("is empty, but needs a number");
+    const [, sign, digits, exponent] = text.length <= MAX_DIGITS * 3 && withLeadingSign(text).match(PARTS) || [];
+    if (!/\d/.test(digits ?? "")) return new BadValue("is not a number");
+
+    const separator = !decimalMark && !exponent && digits.match(EITHER_READING)?.[1];
+    if (separator === ",") return new BadValue(bothReadings(digits, setting));
+    if (separator === ".") this.doubtful.add({ ...place, value: text, message: bothReadings(digits, setting) });
+
+    const mark = decimalMark ?? markOf(digits, exponent !== undefined);
+    const [shape, whole, fraction] = digits.match(SHAPES[mark]) ?? [];
+    if (shape === undefined) {
+      return new BadValue(
+        `is not a number${decimalMark ? ` with ${quote(mark)} as its decimal mark (${setting})` : ""}`,
+      );
+    }
+    if (!separator && /[.,]/.test(digits)) this.marksSeen.add(mark);
+    const value = new Big(`${sign === "-" ? "-" : ""}0${whole.replace(/\D/g, "")}.${fraction || 0}e${exponent ?? 0}`);
+    const fits = value.e < MAX_DIGITS && value.c.length - value.e - 1 <= MAX_DIGITS;
+    return fits ? value : new BadValue(`has more than ${MAX_DIGITS} digits before or after its decimal mark`);
+  }
+
+  /** Numbers such as `1.250` that were read with a decimal point, in a file that gives reason to doubt it. */
+  doubts(): Problems {
+    const isDoubted = this.marksSeen.has(",") || (this.options.isSemicolonFile && !this.marksSeen.has("."));
+    return isDoubted ? this.doubtful : new Problems();
+  }
+}
+
+/** Accountants write (5.00), and SAP writes 5.00-. */
+function withLeadingSign(text: string): string {
+  return text.replace("−", "-").replace(/^\((.+)\)$|^(.+)-$/, "-$1$2");
+}
+
+function markOf(digits: string, hasExponent: boolean): DecimalMark {
+  if (hasExponent) return digits.includes(",") ? "," : ".";
+  return SHAPES["."].test(digits) ? "." : ",";
+}
+
+function bothReadings(digits: string, setting: string): string {
+  const [thousands, decimal] = [digits.replace(/\D/, ""), new Big(digits.replace(",", "."))];
+  return `could be ${thousands} or ${decimal}; write it without a thousands separator, or set ${setting} to "." or ","`;
+}

@@ -1,0 +1,60 @@
+import { Buffer } from "node:buffer";
+import { getEncoding } from "encoding-sniffer/sniffer";
+import { Rejection } from "../errors.ts";
+import { chunksOf, type Content } from "./content.ts";
+
+const WORKBOOK_SIGNATURES = ["504b0304", "d0cf11e0"];
+
+/**
+ * A file's text, piece by piece, with every kind of line end as "\n". A byte-order mark or an XML declaration
+ * overrides `encoding`.
+ */
+export async function* textOf(content: Content, encoding = "utf-8"): AsyncGenerator<string> {
+  let decoder: TextDecoder | undefined;
+  let heldReturn = "";
+  async function decode(chunk?: Uint8Array): Promise<string> {
+    let text: string;
+    try {
+      text = heldReturn + decoder!.decode(chunk, { stream: chunk !== undefined });
+    } catch {
+      throw await badCharacter(content, decoder!.encoding, "\uFFFD");
+    }
+    if (text.includes("\0")) throw await badCharacter(content, decoder!.encoding, "\0");
+    // The line feed that belongs to a last carriage return may be in the next chunk.
+    heldReturn = chunk && text.endsWith("\r") ? "\r" : "";
+    return text.slice(0, text.length - heldReturn.length).replace(/\r\n?/g, "\n");
+  }
+  for await (const chunk of chunksOf(content)) {
+    if (!decoder) refuseWorkbook(chunk);
+    decoder ??= new TextDecoder(getEncoding(chunk, { defaultEncoding: encoding }), { fatal: true });
+    yield await decode(chunk);
+  }
+  if (!decoder) throw new Rejection("The file is empty");
+  yield await decode();
+}
+
+export function countLineEnds(text: string): number {
+  let count = 0;
+  for (let at = text.indexOf("\n"); at >= 0; at = text.indexOf("\n", at + 1)) count++;
+  return count;
+}
+
+function refuseWorkbook(start: Uint8Array): void {
+  if (!WORKBOOK_SIGNATURES.includes(Buffer.from(start.subarray(0, 4)).toString("hex"))) return;
+  throw new Rejection("The file is an Excel workbook or a ZIP archive, whatever its name says; save it as CSV UTF-8");
+}
+
+/** Reads the file again, leniently, to find the line of the first `character`. */
+async function badCharacter(content: Content, encoding: string, character: "\0" | "\uFFFD"): Promise<Rejection> {
+  const decoder = new TextDecoder(encoding);
+  let line = 1;
+  for await (const chunk of chunksOf(content)) {
+    const [before, after] = decoder.decode(chunk, { stream: true }).split(character, 2);
+    line += countLineEnds(before);
+    if (after !== undefined) break;
+  }
+  const message = character === "\0"
+    ? `holds a NUL character, so the file is damaged or is not ${encoding} text; save it as UTF-8, or set the feed's encoding`
+    : `holds bytes that are not ${encoding} text; save the file as UTF-8, or set the feed's encoding, such as "windows-1252"`;
+  return Rejection.of({ line, message });
+}

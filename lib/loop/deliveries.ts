@@ -1,0 +1,37 @@
+/** The part of the ledger that handlers write. */
+import type { Sql } from "../database/database.ts";
+import { printable } from "../secrets.ts";
+import type { Delivery, IncomingFile } from "./handler.ts";
+
+/** The run lost touch with the database for a while, and another run may have taken the file. */
+export class ClaimLost extends Error {
+  override name = "ClaimLost";
+  override message = "This run no longer holds the file";
+}
+
+/** Marks files as delivered. It throws if a claim has ended, which rolls back the transaction around it. */
+export async function recordDelivered(sql: Sql, deliveries: Delivery[]): Promise<void> {
+  const { count } = await sql`
+    update filehub_arrivals a
+    set outcome = 'processed', reason = d.summary, report = d.report, sha256 = d.sha256,
+      decided_at = clock_timestamp()
+    from unnest(
+      ${deliveries.map(({ file }) => file.id)}::bigint[],
+      ${deliveries.map(({ file }) => file.runId)}::uuid[],
+      ${deliveries.map(({ summary }) => printable(summary))}::text[],
+      ${deliveries.map(({ report }) => report ? printable(report) : null)}::text[],
+      ${deliveries.map(({ file }) => file.sha256)}::text[]
+    ) d (id, run_id, summary, report, sha256)
+    where a.id = d.id and a.id = any (${deliveries.map(({ file }) => file.id)}::bigint[])
+      and a.claimed_by = d.run_id and a.decided_at is null`;
+  if (count !== deliveries.length) throw new ClaimLost();
+}
+
+/** Throws unless the claim stands. In a transaction, it also keeps the claim from ending before the commit. */
+export async function assertClaimed(sql: Sql, file: IncomingFile): Promise<void> {
+  const { count } = await sql`
+    select from filehub_arrivals
+    where id = ${file.id} and claimed_by = ${file.runId} and decided_at is null
+    for no key update`;
+  if (count === 0) throw new ClaimLost();
+}

@@ -1,0 +1,79 @@
+/** One pass over a job's feeds. Servers are polled side by side, so that a dead one holds up no other. */
+import { printable } from "../secrets.ts";
+import { openServer } from "../servers/open.ts";
+import type { Server } from "../servers/server.ts";
+import type { Feed } from "../settings/feed.ts";
+import { archiveFiles } from "./archive.ts";
+import { asJson } from "./arrivals.ts";
+import { claimUnarchived } from "./decided.ts";
+import { findReadyFiles, type ReadyFile } from "./gate.ts";
+import type { Handler, Run } from "./handler.ts";
+import type { FolderPoll } from "./poll.ts";
+import type { RunResult } from "./run-result.ts";
+import { takeFiles } from "./take.ts";
+
+const MAX_UNMATCHED_NAMES = 200;
+
+export type OpenHandler<F extends Feed> = (run: Run, feed: F) => Handler | Promise<Handler>;
+
+export async function pollFeeds<F extends Feed>(
+  run: Run,
+  result: RunResult,
+  feeds: F[],
+  openHandler: OpenHandler<F>,
+): Promise<void> {
+  await using resources = new AsyncDisposableStack();
+  const servers = new Map<string, Server>();
+  const unmatched = new Map<string, string[]>();
+  const suspects: { poll: FolderPoll; file: ReadyFile }[] = [];
+
+  async function pollFeed(feed: F): Promise<void> {
+    const handler = await openHandler(run, feed);
+    resources.defer(() => handler[Symbol.asyncDispose]?.());
+    const settings = run.settings.server(feed.server);
+    if (settings.scheme === "http") {
+      return (await import("./poll-url.ts")).pollUrl({ run, result, feed, handler }, settings);
+    }
+    const server = servers.getOrInsertComputed(
+      feed.server,
+      (name) => resources.adopt(openServer(run.settings, name, settings), (server) => server.close()),
+    );
+    const poll = { run, result, feed, handler, server };
+    await archiveFiles(poll, await claimUnarchived(poll));
+    const found = await findReadyFiles(poll);
+    unmatched.set(feed.name, found.unmatched);
+    for (const file of found.ready) if (file.crashes > 0) suspects.push({ poll, file });
+    await takeFiles(poll, found.ready.filter(({ crashes }) => crashes === 0));
+  }
+
+  await Promise.all(Array.from(Map.groupBy(feeds, ({ server }) => server).values(), async (feeds) => {
+    for (const feed of feeds) {
+      if (!run.signal.aborted) await pollFeed(feed).catch((error) => result.addError(error, feed.name));
+    }
+  }));
+  // A file that was held when a run died may be what killed it. Such files go last and alone, to block no other.
+  for (const { poll, file } of suspects.sort((a, b) => a.file.crashes - b.file.crashes)) await takeFiles(poll, [file]);
+  if (!run.signal.aborted) await recordPolls(run, result, feeds, unmatched);
+}
+
+async function recordPolls(
+  run: Run,
+  result: RunResult,
+  feeds: Feed[],
+  unmatched: Map<string, string[]>,
+): Promise<void> {
+  const { sql } = run.database;
+  const failures = [...result.errors, ...result.files.filter(({ outcome }) => outcome === "failed")];
+  const polls = feeds.map(({ name }) => ({
+    name,
+    error: failures.find(({ feed }) => feed === name)?.reason,
+    unmatched: (unmatched.get(name) ?? []).slice(0, MAX_UNMATCHED_NAMES).map(printable),
+  }));
+  await sql`
+    insert into filehub_feeds as feeds (name, last_success_at, error, unmatched)
+    select name, case when error is null then now() end, error, unmatched
+    from jsonb_to_recordset(${asJson(sql, polls)}) polls (name text, error text, unmatched jsonb) order by name
+    on conflict (name) do update
+    set last_polled_at = now(), last_success_at = coalesce(excluded.last_success_at, feeds.last_success_at),
+      error = excluded.error, unmatched = excluded.unmatched`;
+}

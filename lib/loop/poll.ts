@@ -1,0 +1,19 @@
+import type { Feed } from "../settings/feed.ts";
+import type { Server } from "../servers/server.ts";
+import type { Handler, Run } from "./handler.ts";
+import type { RunResult } from "./run-result.ts";
+
+/** One feed's share of a run. */
+export interface Poll {
+  run: Run;
+  result: RunResult;
+  feed: Feed;
+  handler: Handler;
+}
+
+export interface FolderPoll extends Poll {
+  server: Server;
+}
+
+/** How many files a poll works on at once, and so about how many requests a server has in flight. */
+export const FILES_IN_FLIGHT = 100;

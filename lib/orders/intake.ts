@@ -1,0 +1,51 @@
+import { recordDelivered } from "../loop/deliveries.ts";
+import type { Delivery, Handler, IncomingFile, Run } from "../loop/handler.ts";
+import type { FeedOf } from "../settings/settings.ts";
+import { loadMapper } from "./mapper.ts";
+import type { OrderPiece } from "./order.ts";
+import { readOrders } from "./read.ts";
+import { OrderStore } from "./store.ts";
+
+/** Stores each file's orders, whole or not at all, in one transaction with the ledger's record of the file. */
+export async function orderIntake({ settings, database, signal }: Run, feed: FeedOf<"intake">): Promise<Handler> {
+  const mapper = await loadMapper(settings.resolve(feed.mapper));
+
+  async function commit(write: (store: OrderStore) => Promise<Delivery[]>): Promise<void> {
+    await database.sql.begin(async (transaction) => {
+      const store = new OrderStore(transaction, mapper.supplier);
+      const deliveries = await write(store);
+      await store.finish();
+      await recordDelivered(transaction, deliveries);
+    });
+  }
+
+  function deliver(file: IncomingFile): Promise<void> {
+    return commit(async (store) => {
+      const reading = await readOrders(file.content, mapper, feed, (pieces) => {
+        signal.throwIfAborted();
+        return store.add(pieces, file.id);
+      });
+      return [{ file, ...reading }];
+    });
+  }
+
+  /** The files that can be read share one commit. If it fails, as over a repeated order, all go one by one. */
+  async function deliverTogether(files: IncomingFile[]): Promise<IncomingFile[]> {
+    const good: (Delivery & { pieces: OrderPiece[] })[] = [];
+    const others: IncomingFile[] = [];
+    for (const file of files) {
+      const batches: OrderPiece[][] = [];
+      await readOrders(file.content, mapper, feed, (pieces) => void batches.push(pieces)).then(
+        (reading) => good.push({ file, ...reading, pieces: batches.flat() }),
+        () => others.push(file),
+      );
+    }
+    await commit(async (store) => {
+      for (const { file, pieces } of good) await store.add(pieces, file.id);
+      return good;
+    });
+    return others;
+  }
+
+  return { claimSize: 100, deliver, deliverTogether };
+}

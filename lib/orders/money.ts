@@ -1,0 +1,46 @@
+// @ts-types="@types/big.js"
+import Big from "big.js";
+
+/** ISO 4217's exceptions to two decimals. `Intl` gives the digits that people display, which differ for some. */
+const CURRENCIES_BY_DIGITS = {
+  0: "BIF CLP DJF GNF ISK JPY KMF KRW PYG RWF UGX UYI VND VUV XAF XOF XPF",
+  3: "BHD IQD JOD KWD LYD OMR TND",
+  4: "CLF UYW",
+};
+const MINOR_DIGITS = new Map(
+  Object.entries(CURRENCIES_BY_DIGITS).flatMap(([digits, codes]) => codes.split(" ").map((code) => [code, +digits])),
+);
+
+let currencies: Set<string> | undefined;
+const signs = new Map<string, RegExp>();
+
+export function isCurrency(code: string): boolean {
+  return (currencies ??= new Set([...Intl.supportedValuesOf("currency"), ...MINOR_DIGITS.keys()])).has(code);
+}
+
+export function minorDigits(currency: string): number {
+  return MINOR_DIGITS.get(currency) ?? 2;
+}
+
+/** Rounded half up to the currency's minor unit. */
+export function roundMoney(amount: Big, currency: string): Big {
+  return amount.round(minorDigits(currency), Big.roundHalfUp);
+}
+
+/** With all its digits, and at least those of the minor unit. */
+export function formatMoney(amount: Big, currency: string): string {
+  return amount.toFixed(Math.max(minorDigits(currency), amount.c.length - amount.e - 1));
+}
+
+/** Takes the currency's own code or symbol off an amount. Another currency's stays, so that the amount is refused. */
+export function withoutCurrencySign(text: string, currency: string): string {
+  const sign = signs.getOrInsertComputed(currency, () => {
+    const symbols = (["symbol", "narrowSymbol"] as const).flatMap((currencyDisplay) =>
+      new Intl.NumberFormat("en", { style: "currency", currency, currencyDisplay }).formatToParts(0)
+        .filter(({ type }) => type === "currency").map(({ value }) => RegExp.escape(value))
+    );
+    const any = `(?:${[currency, ...symbols].join("|")})`;
+    return new RegExp(String.raw`(?<=^[-(]?)${any}\s*|\s?${any}$`, "i");
+  });
+  return text.replace(sign, "");
+}

@@ -1,0 +1,104 @@
+import type { Sql } from "../database/database.ts";
+import { Problems, quote, Rejection } from "../errors.ts";
+import type { OrderLine, OrderPiece } from "./order.ts";
+
+const LINES_PER_INSERT = 2000;
+
+/** A piece, and the arrival that it came from. */
+type Entry = [piece: OrderPiece, arrivalId: string];
+
+/** Writes one supplier's orders inside a transaction. The database stores one batch while the next is being read. */
+export class OrderStore {
+  private entries: Entry[] = [];
+  private lineCount = 0;
+  private writing: Promise<unknown> = Promise.resolve();
+  private duplicates = new Problems();
+  /** The final totals of orders that came in several pieces, by row id. */
+  private laterTotals = new Map<string, string>();
+
+  constructor(private sql: Sql, private supplier: string) {}
+
+  async add(pieces: OrderPiece[], arrivalId: string): Promise<void> {
+    for (const piece of pieces) {
+      this.entries.push([piece, arrivalId]);
+      this.lineCount += piece.lines.length;
+    }
+    if (this.lineCount >= LINES_PER_INSERT) await this.flush();
+  }
+
+  /** Throws a `Rejection` if any of the orders is already stored. */
+  async finish(): Promise<void> {
+    await this.flush();
+    await this.writing;
+    if (this.duplicates.count > 0) throw Rejection.of(this.duplicates);
+    if (this.laterTotals.size === 0) return;
+    await this.sql`
+      update orders set order_total = later.total
+      from unnest(${[...this.laterTotals.keys()]}::bigint[], ${[
+      ...this.laterTotals.values(),
+    ]}::numeric[]) later (id, total)
+      where orders.id = later.id`;
+  }
+
+  private async flush(): Promise<void> {
+    const entries = this.entries.splice(0);
+    this.lineCount = 0;
+    if (entries.length === 0) return;
+    // Queued behind the previous batch's lines, whose failure would fail this too.
+    const [ids] = await Promise.all([this.insertOrders(entries), this.writing]);
+    if (this.duplicates.count > 0) return;
+    for (const [{ orderId, earlierLines, orderTotal }] of entries) {
+      if (earlierLines > 0) this.laterTotals.set(ids.get(orderId)!, orderTotal);
+    }
+    this.writing = this.insertLines(entries.map(([piece]) => piece), ids);
+    this.writing.catch(() => {});
+  }
+
+  /** Returns the row ids of the pieces' orders, by order number. */
+  private async insertOrders(entries: Entry[]): Promise<Map<string, string>> {
+    const begun = entries.filter(([piece]) => piece.earlierLines === 0);
+    const continued = entries.filter(([piece]) => piece.earlierLines > 0).map(([piece]) => piece.orderId);
+    const rows = await this.sql`
+      with added as (
+        insert into orders (supplier_code, order_id, order_date, order_total, currency, arrival_id)
+        select ${this.supplier}, * from unnest(
+          ${begun.map(([piece]) => piece.orderId)}::text[],
+          ${begun.map(([piece]) => piece.orderDate)}::text[]::date[],
+          ${begun.map(([piece]) => piece.orderTotal)}::numeric[],
+          ${begun.map(([piece]) => piece.currency)}::text[],
+          ${begun.map(([, arrivalId]) => arrivalId)}::bigint[]
+        )
+        on conflict (order_id, supplier_code) do nothing
+        returning order_id, id
+      )
+      select order_id, id, true from added
+      union all
+      select number, (select id from orders where order_id = number and supplier_code = ${this.supplier}), false
+      from unnest(${[...new Set(continued)]}::text[]) number`.values();
+    const added = new Set(rows.filter(([, , isAdded]) => isAdded).map(([orderId]) => orderId));
+    for (const [{ orderId, fileLine }] of begun) {
+      if (added.delete(orderId)) continue;
+      const message = `order ${quote(orderId)} is already stored, and an order is accepted only once`;
+      this.duplicates.add({ line: fileLine, message });
+    }
+    return new Map(rows.filter(([, id]) => id !== null).map(([orderId, id]) => [orderId, id]));
+  }
+
+  private async insertLines(pieces: OrderPiece[], ids: Map<string, string>): Promise<void> {
+    const column = <T>(value: (line: OrderLine, piece: OrderPiece, index: number) => T): T[] => {
+      const values: T[] = [];
+      for (const piece of pieces) piece.lines.forEach((line, index) => values.push(value(line, piece, index)));
+      return values;
+    };
+    await this.sql`
+      insert into order_lines (order_id, line_number, sku, description, quantity, unit_price, line_total)
+      select
+        unnest(${column((_, { orderId }) => ids.get(orderId)!)}::bigint[]),
+        unnest(${column((_, { earlierLines }, index) => earlierLines + index + 1)}::integer[]),
+        unnest(${column((line) => line.sku)}::text[]),
+        unnest(${column((line) => line.description)}::text[]),
+        unnest(${column((line) => line.quantity)}::numeric[]),
+        unnest(${column((line) => line.unitPrice)}::numeric[]),
+        unnest(${column((line) => line.lineTotal)}::numeric[])`;
+  }
+}

@@ -1,0 +1,100 @@
+import { join } from "node:path/posix";
+import type { Content } from "../formats/content.ts";
+import { log } from "../log.ts";
+import { reasonOf } from "../secrets.ts";
+import type { Connection, Entry, Server, Stamp } from "./server.ts";
+
+/** After this many breaks with no finished download or move between them, the server counts as down. */
+const MAX_BREAKS = 3;
+
+/** What every protocol shares: paths under one base, errors that name the server, and a connection that is reopened. */
+export class ReconnectingServer implements Server {
+  /** A failed attempt stays here, so that a dead server costs a run one wait, not one for each file. */
+  private connection?: Promise<Connection>;
+  private breaks = 0;
+
+  constructor(private name: string, private base: string, private connect: () => Promise<Connection>) {}
+
+  async list(folder: string, wanted: (name: string) => boolean): Promise<Entry[]> {
+    const entries = await this.repeatable("list", folder, (connection, path) => connection.list(path, wanted));
+    // A name is joined to paths, so it must not lead out of its folder.
+    return entries.filter(({ name }) => !name.includes("/") && name !== "." && name !== "..");
+  }
+
+  stat(path: string): Promise<Stamp | undefined> {
+    return this.repeatable("look at", path, (connection, path) => connection.stat(path));
+  }
+
+  read(path: string, size: number): Promise<Uint8Array> {
+    return this.progress(this.repeatable("download", path, (connection, path) => connection.read(path, size)));
+  }
+
+  download(path: string, localPath: string): Promise<void> {
+    return this.progress(this.repeatable("download", path, (connection, path) => connection.download(path, localPath)));
+  }
+
+  write(path: string, content: Content): Promise<void> {
+    return this.repeatable("write", path, (connection, path) => connection.write(path, content));
+  }
+
+  /** Never repeated: the first attempt may have worked, and a new upload may have the name by now. */
+  rename(from: string, to: string): Promise<void> {
+    const move = (connection: Connection, path: string): Promise<void> => connection.rename(path, this.locate(to));
+    return this.progress(this.attempt(`move a file to ${to} from`, from, move, false));
+  }
+
+  remove(path: string): Promise<void> {
+    return this.attempt("remove", path, (connection, path) => connection.remove(path), false);
+  }
+
+  makeFolder(path: string): Promise<void> {
+    return this.repeatable("make the folder", path, (connection, path) => connection.makeFolder(path));
+  }
+
+  close(): void {
+    this.connection?.then((connection) => connection.close(), () => {});
+  }
+
+  private locate(path: string): string {
+    return join("/", this.base, path);
+  }
+
+  private async progress<T>(operation: Promise<T>): Promise<T> {
+    const result = await operation;
+    this.breaks = 0;
+    return result;
+  }
+
+  private repeatable<T>(verb: string, path: string, action: Action<T>): Promise<T> {
+    return this.attempt(verb, path, action, true);
+  }
+
+  private async attempt<T>(verb: string, path: string, action: Action<T>, mayRepeat: boolean): Promise<T> {
+    const opening = this.connection ??= this.connect().catch((cause) => this.fail("connect", cause));
+    const connection = await opening;
+    const wasBroken = connection.isBroken;
+    try {
+      if (wasBroken) throw new Error("The server closed the connection");
+      return await action(connection, this.locate(path));
+    } catch (cause) {
+      if (connection.isBroken && this.connection === opening) this.forget(connection, cause, wasBroken);
+      if (!connection.isBroken || !(mayRepeat || wasBroken)) this.fail(`${verb} ${path}`, cause);
+    }
+    return this.attempt(verb, path, action, wasBroken && mayRepeat);
+  }
+
+  private forget(connection: Connection, cause: unknown, wasIdle: boolean): void {
+    connection.close();
+    if (!wasIdle) log.warn("A connection broke", { server: this.name, reason: reasonOf(cause) });
+    this.connection = undefined;
+    if (++this.breaks < MAX_BREAKS) return;
+    this.connection = Promise.try(() => this.fail("keep a connection", cause));
+    this.connection.catch(() => {});
+  }
+
+  private fail(action: string, cause: unknown): never {
+    throw new Error(`Server ${this.name}: cannot ${action}: ${reasonOf(cause)}`, { cause });
+  }
+}
+
+type Action<T> = (connection: Connection, path: string) => Promise<T>;

@@ -1,0 +1,42 @@
+import * as v from "valibot";
+import { flag, headers, secret, text, textOrList, url } from "./values.ts";
+
+const FOLDER_PREFIX = /^file:(\/\/(?=\/))?/;
+
+/** `file:` takes a plain path, which may be relative, so it is not parsed as a URL. */
+const folder = v.pipe(text, v.transform((address) => ({ folder: address.replace(FOLDER_PREFIX, "") })));
+
+const keysByScheme = {
+  file: v.strictObject({ url: folder }),
+  sftp: v.pipe(
+    v.strictObject({
+      url: v.pipe(url("sftp"), v.check(({ username }) => username !== "", "must name the user: sftp://user@host")),
+      password: v.optional(secret),
+      private_key_file: v.optional(text),
+      passphrase: v.optional(secret),
+      host_key: v.optional(textOrList),
+    }),
+    v.check(
+      (server) => Boolean(server.password || server.url.password || server.private_key_file),
+      "needs a password or a private_key_file",
+    ),
+  ),
+  ftp: v.strictObject({ url: url("ftp"), password: v.optional(secret) }),
+  ftps: v.strictObject({ url: url("ftps"), password: v.optional(secret), implicit_tls: v.optional(flag) }),
+  http: v.strictObject({ url: url("https", "http"), headers: v.optional(headers, {}) }),
+};
+
+type Keys = typeof keysByScheme;
+export type ServerSettings<Scheme extends keyof Keys = keyof Keys> = {
+  [S in Scheme]: v.InferOutput<Keys[S]> & { scheme: S };
+}[Scheme];
+
+const unknownScheme = v.object({
+  url: v.pipe(text, v.check(() => false, "must start with file:, sftp://, ftp://, ftps:// or https://")),
+});
+
+/** The URL's scheme decides which other keys a server takes. */
+export const server = v.lazy((input) => {
+  const scheme = String(Object(input).url).match(/^(file|sftp|ftps?|http)(?:(?<=http)s)?:/)?.[1] as keyof Keys;
+  return scheme ? v.pipe(keysByScheme[scheme], v.transform((keys) => ({ ...keys, scheme }))) : unknownScheme;
+}) as v.GenericSchema<unknown, ServerSettings>;

@@ -1,0 +1,164 @@
+import { dirname, resolve } from "node:path";
+import { join } from "node:path/posix";
+import { parse, TomlError } from "smol-toml";
+import * as v from "valibot";
+import { SettingsError } from "../errors.ts";
+import { reasonOf } from "../secrets.ts";
+import { expand, hasPlaceholder } from "./environment.ts";
+import { type Feed, feedFault } from "./feed.ts";
+import { intakeFeed } from "./intake.ts";
+import { describeIssue } from "./issues.ts";
+import { schedule, serve } from "./serve.ts";
+import { server, type ServerSettings } from "./server.ts";
+import { summary, summaryDestination } from "./summary.ts";
+import { timesheetDestination, timesheetFeed } from "./timesheets.ts";
+import { transformDestination, transformFeed } from "./transform.ts";
+import { text, timezone, url } from "./values.ts";
+
+const feedSchemas = { intake: intakeFeed, transform: transformFeed, timesheets: timesheetFeed };
+
+export type FileJob = keyof typeof feedSchemas;
+export type Job = FileJob | "summary";
+export type FeedOf<J extends FileJob> = Feed & v.InferOutput<(typeof feedSchemas)[J]>;
+
+export const FILE_JOBS = Object.keys(feedSchemas) as FileJob[];
+export const JOBS: Job[] = [...FILE_JOBS, "summary"];
+
+const EMBEDDED = "embedded:";
+const database = v.lazy((input) =>
+  String(input).startsWith(EMBEDDED)
+    ? v.pipe(text, v.transform((address) => address.slice(EMBEDDED.length)), v.nonEmpty("must name a folder"))
+    : v.message(url("postgres", "postgresql"), 'must be "embedded:FOLDER" or "postgres://user:password@host/name"')
+);
+
+const wholeFile = v.strictObject({
+  database: v.optional(database),
+  timezone: v.optional(timezone),
+  servers: named(server),
+  intake: named(intakeFeed),
+  transform: named(v.strictObject({ ...transformFeed.entries, deliver: transformDestination })),
+  timesheets: named(v.strictObject({ ...timesheetFeed.entries, deliver: timesheetDestination })),
+  summary: v.optional(v.strictObject({ ...summary.entries, deliver: summaryDestination })),
+  schedule: v.optional(schedule),
+  serve: v.optional(serve),
+});
+
+function named(section: v.GenericSchema): v.GenericSchema {
+  return v.optional(v.record(v.string(), section, "must be a table of named sections"));
+}
+
+/**
+ * The settings file. Its shape is checked as a whole when it is loaded, but a section reads the environment only when
+ * it is asked for, so that each command needs just its own secrets.
+ */
+export class Settings {
+  private constructor(readonly file: string, private readonly document: Record<string, unknown>) {}
+
+  static async load(path: string = Deno.env.get("FILEHUB_CONFIG") || "filehub.toml"): Promise<Settings> {
+    const file = resolve(path);
+    const settings = new Settings(file, await readToml(file));
+    settings.checkShape();
+    return settings;
+  }
+
+  /** A folder's path for the embedded database, or PostgreSQL's URL. */
+  get database(): string | URL {
+    const address = this.read(database, "database");
+    return typeof address === "string" ? this.resolve(address) : address;
+  }
+
+  get timezone(): string {
+    return this.read(v.optional(timezone, "UTC"), "timezone");
+  }
+
+  /** Relative paths start at the settings file. */
+  resolve(path: string): string {
+    return resolve(dirname(this.file), path);
+  }
+
+  has(...keys: string[]): boolean {
+    return this.raw(keys) !== undefined;
+  }
+
+  server(name: string): ServerSettings {
+    return this.read(server, "servers", name);
+  }
+
+  feedNames(job: FileJob): string[] {
+    return Object.keys(this.raw([job]) ?? {});
+  }
+
+  jobOf(feed: string): FileJob {
+    const job = FILE_JOBS.find((job) => this.has(job, feed));
+    if (job) return job;
+    const known = FILE_JOBS.flatMap((job) => this.feedNames(job));
+    throw this.error([], `there is no feed named "${feed}"; the feeds are: ${known.join(", ") || "none"}`);
+  }
+
+  feed<J extends FileJob>(job: J, name: string): FeedOf<J> {
+    const keys = this.read(feedSchemas[job], job, name);
+    if (!this.has("servers", keys.server)) {
+      throw this.error([job, name, "server"], `is "${keys.server}", but there is no [servers.${keys.server}]; add it`);
+    }
+    const { processed = join(keys.path, "processed"), errors = join(keys.path, "errors") } = keys;
+    const feed = { ...keys, name, processed, errors };
+    const address = String(this.raw(["servers", keys.server, "url"]));
+    const isUrl = /^https?:/.test(address) || (address.startsWith("${") && !feed.pattern);
+    const fault = feedFault(feed, isUrl);
+    if (fault) throw this.error([job, name, fault[0]], fault[1]);
+    return feed as FeedOf<J>;
+  }
+
+  /**
+   * The value at `keys`, with the environment filled in. A section comes without its `deliver`, which is read by
+   * itself: `read(transformDestination, "transform", feed.name, "deliver")`.
+   */
+  read<Schema extends v.GenericSchema>(schema: Schema, ...keys: string[]): v.InferOutput<Schema> {
+    const value = expand(withoutDestination(this.raw(keys)), (inner, name) => {
+      throw this.error([...keys, ...inner], `needs the environment variable ${name}; set it`);
+    });
+    const result = v.safeParse(schema, value, { abortPipeEarly: true });
+    if (result.success) return result.output;
+    if (value === undefined) throw this.error(keys, "is missing; add it");
+    throw this.error([], result.issues.map((issue) => describeIssue(issue, keys)).join("; "));
+  }
+
+  error(keys: string[], message: string): SettingsError {
+    return new SettingsError(`${this.file}: ${`${keys.join(".")} ${message}`.trim()}`);
+  }
+
+  private raw(keys: string[]): unknown {
+    const step = (value: unknown, key: string): unknown =>
+      Object.hasOwn(Object(value), key) ? Object(value)[key] : undefined;
+    return keys.reduce(step, this.document);
+  }
+
+  private checkShape(): void {
+    const { issues = [] } = v.safeParse(wholeFile, this.document, { abortPipeEarly: true });
+    const faults = issues.filter((issue) => !hasPlaceholder(issue.input));
+    if (faults.length > 0) throw this.error([], faults.map((issue) => describeIssue(issue)).join("; "));
+    const names = FILE_JOBS.flatMap((job) => this.feedNames(job));
+    const repeated = names.find((name, index) => names.indexOf(name) !== index);
+    if (repeated) throw this.error([], `two jobs have a feed named "${repeated}"; rename one`);
+  }
+}
+
+function withoutDestination(value: unknown): unknown {
+  if (typeof value !== "object" || value === null || !("deliver" in value)) return value;
+  const { deliver: _, ...section } = value;
+  return section;
+}
+
+async function readToml(file: string): Promise<Record<string, unknown>> {
+  try {
+    return parse(new TextDecoder().decode(await Deno.readFile(file)));
+  } catch (cause) {
+    // The parser's message goes on to quote the lines around the fault, where a password may stand.
+    const problem = cause instanceof TomlError
+      ? `line ${cause.line}, column ${cause.column}: ${cause.message.split("\n")[0]}`
+      : cause instanceof Deno.errors.NotFound
+      ? "there is no such settings file; name one with --config, or make one with `filehub init`"
+      : reasonOf(cause);
+    throw new SettingsError(`${file}: ${problem}`);
+  }
+}

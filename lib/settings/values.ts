@@ -1,0 +1,82 @@
+/** Kinds of value that several sections share. No message repeats the value, which may be a secret. */
+import * as v from "valibot";
+import { Cron } from "croner";
+import { keepSecret } from "../secrets.ts";
+
+export const text = v.pipe(v.string("must be text in quotes"), v.nonEmpty("must not be empty"));
+
+export const secret = v.pipe(text, v.transform(keepSecret));
+
+export const flag = v.boolean("must be true or false, without quotes");
+
+export const amount = v.pipe(v.number("must be a number, without quotes"), v.minValue(0, "must not be negative"));
+
+export const count = v.pipe(amount, v.safeInteger("must be a whole number"), v.minValue(1, "must be at least 1"));
+
+export const textOrList = v.pipe(
+  v.union([text, v.pipe(v.array(text), v.nonEmpty("must not be an empty list"))], "must be text, or a list of texts"),
+  v.transform((value) => [value].flat()),
+);
+
+export const headers = v.record(
+  v.pipe(v.string(), v.regex(/^[\w!#$%&'*+.^`|~-]+$/, "is not a valid header name")),
+  v.pipe(
+    v.string("must be text in quotes"),
+    v.trim(),
+    v.regex(/^[\t\x20-\x7e]*$/, "must be one line of ASCII text"),
+    v.transform(keepHeaderSecret),
+  ),
+  'must be a table, such as { Authorization = "Bearer ${TOKEN}" }',
+);
+
+export const cron = v.pipe(text, v.check(everFires, 'must be a cron pattern that fires, such as "0 9 * * 1-5"'));
+
+export const timezone = v.pipe(
+  text,
+  v.check((name) => succeeds(() => Temporal.Now.plainDateISO(name)), 'must be a time zone, such as "Europe/Berlin"'),
+);
+
+/** `deliver = { folder = "…" }`, which any job accepts in place of its real destination. */
+export const folderDestination = v.strictObject({ folder: text });
+
+/** A URL with one of these schemes. Its password and query are kept out of messages. */
+export function url(...schemes: string[]): v.GenericSchema<string, URL> {
+  const message = `must be a URL that starts with ${schemes.map((scheme) => `${scheme}://`).join(" or ")}`;
+  return v.pipe(
+    text,
+    v.check((value) => schemes.includes(URL.parse(value)?.protocol.slice(0, -1) ?? ""), message),
+    v.check((value) => succeeds(() => decodeURIComponent(value)), "must write a % sign as %25"),
+    v.transform((value) => keepUrlSecrets(new URL(value))),
+  );
+}
+
+/** One of two tables, chosen by a key, so that a message speaks of the table that the user meant. */
+export function folderOr<Schema extends v.GenericSchema>(
+  destination: Schema,
+): v.LazySchema<Schema | typeof folderDestination> {
+  return v.lazy((input) => "folder" in Object(input) ? folderDestination : destination);
+}
+
+export function succeeds(action: () => unknown): boolean {
+  try {
+    action();
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+function everFires(pattern: string): boolean {
+  return succeeds(() => new Cron(pattern, { utcOffset: 0 }).nextRun()!.getTime());
+}
+
+function keepUrlSecrets(address: URL): URL {
+  keepSecret(decodeURIComponent(address.password));
+  keepSecret(address.search.slice(1));
+  return address;
+}
+
+function keepHeaderSecret(value: string): string {
+  keepSecret(value.match(/^(?:Bearer|Basic|Token) +(.+)/i)?.[1] ?? "");
+  return value;
+}
