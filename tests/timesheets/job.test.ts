@@ -1,0 +1,115 @@
+import assert from "node:assert/strict";
+import { setTimeout as sleep } from "node:timers/promises";
+import { fixture, Hub } from "../support/hub.ts";
+import { day, everyoneOn, outboxNames, outboxRows, paid, sheet, strangers, timesheets } from "./support.ts";
+
+Deno.test("the samples give one .jsonl file and two quarantined files", async () => {
+  using hub = new Hub(timesheets(5));
+  const [invalid, good, short] = ["invalid-contractor.csv", "timesheets-2024-01-15.csv", "wrong-count.csv"];
+  for (const name of [invalid, good, short]) hub.upload(`in/${name}`, fixture(`timesheets/${name}`));
+  const { code, outcomes } = await hub.job("timesheets");
+  assert.deepEqual([code, outcomes], [0, { [invalid]: "rejected", [good]: "processed", [short]: "rejected" }]);
+  assert.deepEqual(outboxNames(hub), ["timesheets-2024-01-15.1.jsonl"]);
+  assert.deepEqual(outboxRows(hub).map((row) => row.hours_worked), [8, 7.5, 8, 6, 8.5]);
+  assert.deepEqual(hub.list("processed"), [good]);
+  assert.match(hub.download(`quarantine/${invalid}.error.txt`), /20% of the rows[^]*CTR-999/);
+});
+
+Deno.test("a file sent again", async (test) => {
+  using hub = new Hub(timesheets(20));
+  async function send(name, content) {
+    const before = outboxRows(hub).length;
+    hub.upload(`in/${name}`, content);
+    const { files: [file] } = await hub.job("timesheets");
+    return { ...file, added: outboxRows(hub).length - before };
+  }
+  async function assertQuarantined(content, reason) {
+    const file = await send("again.csv", content);
+    assert.deepEqual([file.outcome, file.added], ["rejected", 0]);
+    assert.match(file.reason, reason);
+  }
+
+  await test.step("the first copy reports whom it left out", async () => {
+    assert.equal((await send("a.csv", sheet(20, day(0), strangers(1)))).added, 19);
+    const [{ reason, report }] = await hub.query("select reason, report from filehub_arrivals");
+    assert.equal(reason, "19 rows published, 1 withheld, 1 absent");
+    assert.match(report, /Withheld rows:\n {2}"X-0", line 2.*\n\nOn the roster, with no row:\n {2}CTR-001$/);
+    assert(hub.download(`processed/${hub.list("processed")[1]}`).includes(report));
+  });
+
+  await test.step("with other hours in one row, it holds back its new row too", () =>
+    assertQuarantined(sheet(20, day(0), { 5: `CTR-006,${day(0)},9,SITE-A` }), /"9" differs from the 8 hours.*a\.csv/));
+
+  await test.step("with a row moved to another site, it is not paid twice", () =>
+    assertQuarantined(sheet(20, day(0), { 5: `CTR-006,${day(0)},8,SITE-B` }), /"SITE-B" replaces the 8 hours/));
+
+  await test.step("corrected, it releases only the withheld row", async () => {
+    assert.equal((await send("a.csv", sheet(20))).added, 1);
+    assert.deepEqual(paid(outboxRows(hub)), everyoneOn(20, [day(0)]));
+  });
+
+  await test.step("saved in another way, it has nothing new", () =>
+    assertQuarantined(sheet(20, "1 Jan 2024").replaceAll(",8,SITE-A", ",8.00,site-a"), /^Nothing new/));
+
+  await test.step("a separate file adds a second site, but not past 24 hours", async () => {
+    const site = 'B, "é" {\\}';
+    const rows = sheet(20, day(0), [`CTR-001,${day(0)},16.5,SITE-A`]);
+    const content = rows.replaceAll("SITE-A", `"${site.replaceAll('"', '""')}"`);
+    assert.equal((await send("b.csv", content)).added, 19);
+    assert.equal(outboxRows(hub).at(-1).site_code, site);
+    await assertQuarantined(content, /^Nothing new/);
+  });
+
+  await test.step("a new name for the feed, or a new destination, forgets nothing", async () => {
+    hub.configure({ timesheets: { renamed: timesheets(20).timesheets.timetrack } });
+    await assertQuarantined(sheet(20), /^Nothing new/);
+    hub.configure(timesheets(20, { deliver: { folder: "elsewhere" } }));
+    await assertQuarantined(sheet(20), /^Nothing new/);
+  });
+});
+
+Deno.test("of two copies in one poll, the first is published", async () => {
+  using hub = new Hub(timesheets(5));
+  hub.upload("in/a.csv", sheet(5), 20);
+  hub.upload("in/b.csv", sheet(5), 10);
+  hub.upload("in/c.csv", sheet(5, day(1)));
+  assert.deepEqual((await hub.job("timesheets")).outcomes, {
+    "a.csv": "processed",
+    "b.csv": "rejected",
+    "c.csv": "processed",
+  });
+  assert.deepEqual(paid(outboxRows(hub)), everyoneOn(5, [day(0), day(1)]));
+});
+
+Deno.test("a folder that cannot be written is a failure, and the file stays", async () => {
+  using hub = new Hub(timesheets(5));
+  hub.write("outbox", "a file in the folder's place");
+  hub.upload("in/a.csv", sheet(5));
+  const { code, outcomes } = await hub.job("timesheets");
+  assert.deepEqual([code, outcomes, hub.list("in")], [1, { "a.csv": "failed" }, ["a.csv"]]);
+});
+
+Deno.test("kills in mid-delivery repeat and lose nothing, though the reader takes each file at once", async () => {
+  using hub = new Hub(timesheets(20));
+  const dates = Array.from({ length: 60 }, (_, number) => day(number));
+  for (const date of dates) hub.upload(`in/${date}.csv`, sheet(20, date));
+  const taken = [];
+  function take() {
+    taken.push(...outboxRows(hub));
+    for (const name of outboxNames(hub)) if (name.endsWith(".jsonl")) Deno.removeSync(`${hub.folder}/outbox/${name}`);
+  }
+  for (let round = 0; round < 4; round++) {
+    const { child, finished } = hub.start("timesheets");
+    let hasEnded = false;
+    finished.then(() => hasEnded = true);
+    while (!hasEnded && outboxRows(hub).length === 0) await sleep(1);
+    assert(!hasEnded, "the job ended before it could be killed");
+    child.kill("SIGKILL");
+    await finished;
+    take();
+  }
+  assert.equal((await hub.job("timesheets")).code, 0);
+  take();
+  assert.deepEqual(paid(taken), everyoneOn(20, dates));
+  assert.deepEqual([hub.list("processed").length, hub.list("quarantine"), outboxNames(hub)], [60, [], []]);
+});
