@@ -1,0 +1,268 @@
+/**
+ * Follows a template's instructions. Each function returns how many times they go through all the records: batches
+ * are right only if a stylesheet does that once, in order, writing straight to its result.
+ */
+
+import { is, isYes, XSLT, type XsltElement } from "../xslt/stylesheet.ts";
+import { select } from "./expressions.ts";
+import { CURRENT_GROUP } from "./functions.ts";
+import { Obstacle } from "./obstacle.ts";
+import { alternativesOf, match } from "./patterns.ts";
+import { ancestorsOf, ELSEWHERE, inOneRecord, type Place, spansRecords } from "./places.ts";
+import type { Program } from "./program.ts";
+import { type Bindings, inspect, read, type Scope } from "./scope.ts";
+import { expressionsIn, fullName, parseXPath } from "./xpath.ts";
+
+export interface Flow extends Scope {
+  declarations: Program;
+  mode: string;
+  /** The template rule in force, for xsl:apply-imports and xsl:next-match. */
+  rule?: XsltElement;
+  /** What the caller passed. */
+  passed: Bindings;
+  tunnel: Bindings;
+  /** Why the records may not be gone through here: "inside xsl:variable". */
+  barred?: string;
+  /** Output goes to the element that all the records share, so an attribute would depend on the last of them. */
+  inSharedElement?: boolean;
+  /** xsl:sequence hands back the input's own nodes, which the analysis would lose sight of. */
+  keepsNodes?: boolean;
+}
+
+const EXSLT_FUNCTIONS = "http://exslt.org/functions";
+const NOT_VALUE_TEMPLATES = /^(select|test|count|from|value|group-.*)$/;
+const MAKING_TEXT = new Set(["value-of", "text", "attribute", "namespace", "comment", "processing-instruction"]);
+
+export function runBody(parent: XsltElement, outer: Flow): number {
+  let flow = { ...outer, element: parent };
+  let passes = 0;
+  if (parent.expandsText) readAll(expressionsIn(parent.text).flatMap((node) => select(node, flow)), flow);
+  for (const element of parent.children) {
+    const here = { ...flow, element };
+    Obstacle.within(element, () => {
+      if (!is(element, "variable", "param")) passes = once(passes + run(here));
+      else flow = { ...flow, variables: { ...flow.variables, [nameOf(element)]: valueOf(here) } };
+    });
+  }
+  return passes;
+}
+
+/** The value of an xsl:variable, xsl:param or xsl:with-param. */
+export function valueOf(flow: Flow): Place[] {
+  const { element } = flow;
+  const { select: xpath, as, tunnel } = element.attributes;
+  const passed = is(element, "param") ? (isYes(tunnel) ? flow.tunnel : flow.passed)[nameOf(element)] ?? [] : [];
+  if (!xpath) runBody(element, { ...captured(flow), keepsNodes: as !== undefined && !isAtomic(as) });
+  const places = [...passed, ...(xpath ? selected(flow) : [ELSEWHERE])];
+  return isAtomic(as) ? [...readAll(places, flow), ELSEWHERE] : places;
+}
+
+/** Goes through places as xsl:for-each and xsl:apply-templates do. */
+export function iterate(places: Place[], flow: Flow, visit: (flow: Flow) => number): number {
+  const acrossRecords = spansRecords(places);
+  if (acrossRecords) startPass(flow);
+  let passes = Number(acrossRecords);
+  for (const place of places) {
+    const context = inOneRecord(place);
+    const barred = place.zone === "ancestor" ? flow.barred : flow.barred ?? "once for each of some other nodes";
+    const inSharedElement = place.everyRecord || flow.inSharedElement;
+    passes = once(
+      passes + visit({ ...flow, context, current: context, positioned: !acrossRecords, barred, inSharedElement }),
+    );
+  }
+  return passes;
+}
+
+export function copy(places: Place[], flow: Flow): number {
+  const whole = places.map((place) => place.zone === "ancestor" ? 1 : 0);
+  if (whole.includes(1)) startPass(flow);
+  const others = iterate(places, flow, (inner) => inner.context.kind === "attribute" ? addAttribute(inner) : 0);
+  return once(whole.reduce((sum, passes) => sum + passes, others));
+}
+
+function run(flow: Flow): number {
+  const { element, declarations } = flow;
+  readAttributes(flow);
+  if (element.uri === EXSLT_FUNCTIONS && element.name === "result") return yieldValue(flow);
+  if (element.extensions.includes(element.uri)) throw new Obstacle(`the extension ${element.tag}`);
+  if (element.uri !== XSLT) return runInNewElement(flow);
+  if (MAKING_TEXT.has(element.name)) return makeText(flow);
+  switch (element.name) {
+    case "element":
+      return runInNewElement(flow);
+    case "copy":
+      if (element.attributes.select) break;
+      if (flow.context.kind === "attribute") addAttribute(flow);
+      return runInNewElement(flow);
+    case "copy-of":
+      return copy(selected(flow), flow);
+    case "sequence":
+      return yieldValue(flow);
+    case "if":
+    case "when":
+      inspect(selected(flow, "test"), element.tag);
+      return runBody(element, flow);
+    case "otherwise":
+    case "fallback":
+      return runBody(element, flow);
+    case "choose":
+      return Math.max(
+        0,
+        ...element.children.map((element) => Obstacle.within(element, () => run({ ...flow, element }))),
+      );
+    case "for-each":
+      return iterate(sorted(selected(flow), flow), flow, (inner) => runBody(element, inner));
+    case "apply-templates": {
+      const places = sorted(select(parseXPath(element.attributes.select ?? "node()"), flow), flow);
+      return iterate(places, withParams(flow), (inner) => declarations.apply({ ...inner, mode: modeOf(flow) }));
+    }
+    case "apply-imports":
+    case "next-match":
+      return declarations.applyNext(withParams(flow));
+    case "call-template":
+      return declarations.callTemplate(nameOf(element), withParams(flow));
+    case "for-each-group":
+      return group(flow);
+    case "analyze-string":
+      readAll(selected(flow), flow);
+      return iterate(
+        [ELSEWHERE],
+        flow,
+        (inner) => Math.max(0, ...element.children.map((part) => runBody(part, inner))),
+      );
+    case "number":
+      return number(flow);
+    case "message":
+      readAll(selected(flow), flow);
+      return runBody(element, captured(flow));
+    case "sort":
+      return 0; // seen with the instruction that it belongs to
+  }
+  throw new Obstacle(element.tag);
+}
+
+function runInNewElement(flow: Flow): number {
+  const { attributes } = flow.element;
+  const inner = { ...flow, inSharedElement: false, keepsNodes: false };
+  flow.declarations.useAttributeSets(attributes["use-attribute-sets"] ?? attributes["xsl:use-attribute-sets"], inner);
+  return runBody(flow.element, inner);
+}
+
+function makeText(flow: Flow): number {
+  if (is(flow.element, "attribute", "namespace")) addAttribute(flow);
+  readAll(selected(flow), flow);
+  return runBody(flow.element, captured(flow));
+}
+
+function yieldValue(flow: Flow): number {
+  const places = selected(flow);
+  if (flow.keepsNodes && places.some((place) => place.zone !== "elsewhere")) {
+    throw new Obstacle(`${flow.element.tag} that hands back the input's nodes`);
+  }
+  return copy(places, flow) + runBody(flow.element, flow);
+}
+
+function group(flow: Flow): number {
+  const { element } = flow;
+  const places = readAll(selected(flow), flow);
+  const grouped = { ...flow, variables: { ...flow.variables, [CURRENT_GROUP]: places } };
+  const pattern = element.attributes["group-starting-with"] ?? element.attributes["group-ending-with"];
+  return iterate(sorted(places, grouped), grouped, (inner) => {
+    readAll([...selected(inner, "group-by"), ...selected(inner, "group-adjacent")], flow);
+    if (pattern) { for (const steps of alternativesOf(pattern)) match(steps, inner.context, inner); }
+    return runBody(element, inner);
+  });
+}
+
+function number(flow: Flow): number {
+  const { context, input, element: { attributes: { value, count, from, level, select } } } = flow;
+  if (value) readAll(selected(flow, "value"), flow);
+  if (value || context.zone === "elsewhere" && !select) return 0;
+  const line = [context, ...ancestorsOf(context)];
+  const matching = (pattern: string, places: Place[]) =>
+    places.filter((place) => alternativesOf(pattern).some((steps) => match(steps, place, flow)));
+  if (from) matching(from, line);
+  const counted = count ? matching(count, line) : [context];
+  const siblings = counted.flatMap((place) =>
+    place.parent?.zone === "ancestor" ? input.step(place.parent, "child", { kind: "any" }) : []
+  );
+  const acrossRecords = count
+    ? spansRecords(matching(count, siblings))
+    : input.isNumberedAcrossRecords(context, context);
+  if (select || level === "any" || acrossRecords) throw new Obstacle("xsl:number across records");
+  return 0;
+}
+
+function sorted(places: Place[], flow: Flow): Place[] {
+  for (const element of flow.element.children.filter((child) => is(child, "sort"))) {
+    Obstacle.within(element, () => {
+      readAttributes({ ...flow, element });
+      iterate(inspect(places, element.tag), { ...flow, element }, (inner) => {
+        readAll(select(parseXPath(element.attributes.select ?? "."), inner), inner);
+        return runBody(element, captured(inner));
+      });
+    });
+  }
+  return places;
+}
+
+function withParams(flow: Flow): Flow {
+  const passed: Bindings = {};
+  const tunnel = { ...flow.tunnel };
+  for (const element of flow.element.children.filter((child) => is(child, "with-param"))) {
+    const value = Obstacle.within(element, () => valueOf({ ...flow, element }));
+    (isYes(element.attributes.tunnel) ? tunnel : passed)[nameOf(element)] = value;
+  }
+  return { ...flow, passed, tunnel };
+}
+
+function readAttributes(flow: Flow): void {
+  for (const [name, value] of Object.entries(flow.element.attributes)) {
+    if (flow.element.uri === XSLT && NOT_VALUE_TEMPLATES.test(name)) continue;
+    for (const expression of expressionsIn(value)) read(select(expression, flow), `${name}="${value}"`);
+  }
+}
+
+function addAttribute({ inSharedElement }: Flow): number {
+  if (inSharedElement) throw new Obstacle("an attribute that records add to one shared element");
+  return 0;
+}
+
+function startPass({ barred }: Flow): void {
+  if (barred) throw new Obstacle(`going through the records ${barred}`);
+}
+
+function once(passes: number): number {
+  if (passes > 1) throw new Obstacle("a second pass over the records");
+  return passes;
+}
+
+function captured(flow: Flow): Flow {
+  return { ...flow, barred: `inside ${flow.element.tag}`, inSharedElement: false, keepsNodes: false };
+}
+
+function selected(flow: Flow, attribute = "select"): Place[] {
+  const xpath = flow.element.attributes[attribute];
+  return xpath ? select(parseXPath(xpath), flow) : [];
+}
+
+function readAll(places: Place[], { element }: Flow): Place[] {
+  return read(places, element.tag);
+}
+
+function modeOf({ element, mode }: Flow): string {
+  const name = element.attributes.mode;
+  return name === "#current" ? mode : modeNamed(name, element);
+}
+
+export function modeNamed(name: string | undefined, element: XsltElement): string {
+  return !name || name === "#default" || name === "#unnamed" ? "" : fullName(name, element);
+}
+
+export function nameOf(element: XsltElement): string {
+  return fullName(element.attributes.name, element);
+}
+
+export function isAtomic(type?: string): boolean {
+  return /^\s*[\w.-]+:\w+\s*[?*+]?\s*$/.test(type ?? "");
+}

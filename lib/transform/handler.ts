@@ -1,0 +1,32 @@
+import { counted } from "../errors.ts";
+import { recordDelivered } from "../loop/deliveries.ts";
+import type { Handler, Run } from "../loop/handler.ts";
+import { openDestination } from "./destination.ts";
+import { forgetReceipts } from "./part-ledger.ts";
+import { openPartMaker } from "./part-maker.ts";
+import { Progress } from "./progress.ts";
+import { sendParts } from "./send-parts.ts";
+import type { TransformFeed } from "./task.ts";
+
+export async function transformAndPost(run: Run, feed: TransformFeed): Promise<Handler> {
+  const { settings, signal, database: { sql } } = run;
+  const destination = openDestination(settings, feed.name, signal);
+  const maker = await openPartMaker(settings, feed, signal);
+  return {
+    claimSize: 1,
+
+    async deliver(file) {
+      using progress = new Progress({ feed: feed.name, file: file.name });
+      // Every part is on disk before the first is sent, so a fault in the file's last byte delivers nothing.
+      const { spool } = await maker.make(file.content, await file.workFolder(), progress);
+      await sendParts({ sql, feed, file, spool, destination, progress, signal });
+      const summary = `${counted(spool.records, "record")} in ${counted(spool.parts, "part")}`;
+      await sql.begin(async (transaction) => {
+        await recordDelivered(transaction, [{ file, summary }]);
+        await forgetReceipts(transaction, file);
+      });
+    },
+
+    [Symbol.asyncDispose]: () => Promise.resolve(maker[Symbol.dispose]()),
+  };
+}

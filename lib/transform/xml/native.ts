@@ -1,0 +1,116 @@
+/** libxml2 and libxslt, where they are installed. libexslt links to both and to the C library, so it is all we open. */
+
+import { Buffer } from "node:buffer";
+
+const CANDIDATES = [
+  "libexslt.so.0",
+  "/opt/homebrew/opt/libxslt/lib/libexslt.0.dylib",
+  "/usr/local/opt/libxslt/lib/libexslt.0.dylib",
+];
+
+const SYMBOLS = {
+  fmemopen: { parameters: ["pointer", "usize", "buffer"], result: "pointer" },
+  fread: { parameters: ["buffer", "usize", "usize", "pointer"], result: "usize" },
+  ftell: { parameters: ["pointer"], result: "i32" },
+  rewind: { parameters: ["pointer"], result: "void" },
+  free: { parameters: ["pointer"], result: "void" },
+  fprintf: { type: "pointer" },
+
+  xmlInitParser: { parameters: [], result: "void" },
+  xmlSetStructuredErrorFunc: { parameters: ["pointer", "function"], result: "void" },
+  xmlSetGenericErrorFunc: { parameters: ["pointer", "pointer"], result: "void" },
+  xmlReadMemory: { parameters: ["buffer", "i32", "buffer", "buffer", "i32"], result: "pointer" },
+  xmlFreeDoc: { parameters: ["pointer"], result: "void" },
+  xmlCreatePushParserCtxt: { parameters: ["buffer", "pointer", "pointer", "i32", "pointer"], result: "pointer" },
+  xmlCtxtUseOptions: { parameters: ["pointer", "i32"], result: "i32" },
+  xmlParseChunk: { parameters: ["pointer", "buffer", "i32", "i32"], result: "i32" },
+  xmlFreeParserCtxt: { parameters: ["pointer"], result: "void" },
+
+  exsltRegisterAll: { parameters: [], result: "void" },
+  xsltSetGenericErrorFunc: { parameters: ["pointer", "pointer"], result: "void" },
+  xsltParseStylesheetDoc: { parameters: ["pointer"], result: "pointer" },
+  xsltNewSecurityPrefs: { parameters: [], result: "pointer" },
+  xsltSetSecurityPrefs: { parameters: ["pointer", "i32", "pointer"], result: "i32" },
+  xsltSetDefaultSecurityPrefs: { parameters: ["pointer"], result: "void" },
+  xsltSecurityForbid: { type: "pointer" },
+  xsltNewTransformContext: { parameters: ["pointer", "pointer"], result: "pointer" },
+  xsltSetCtxtSecurityPrefs: { parameters: ["pointer", "pointer"], result: "i32" },
+  xsltSetCtxtParseOptions: { parameters: ["pointer", "i32"], result: "i32" },
+  xsltSetTransformErrorFunc: { parameters: ["pointer", "pointer", "pointer"], result: "void" },
+  xsltQuoteOneUserParam: { parameters: ["pointer", "buffer", "buffer"], result: "i32" },
+  xsltApplyStylesheetUser: {
+    parameters: ["pointer", "pointer", "pointer", "pointer", "pointer", "pointer"],
+    result: "pointer",
+  },
+  xsltSaveResultToString: { parameters: ["buffer", "buffer", "pointer", "pointer"], result: "i32" },
+  xsltFreeTransformContext: { parameters: ["pointer"], result: "void" },
+} as const;
+
+export type Native = Deno.DynamicLibrary<typeof SYMBOLS>["symbols"];
+
+/** xmlParserOption. */
+export const PARSE = { ENTITIES: 1 << 1, NO_NETWORK: 1 << 11, NO_CDATA: 1 << 14, COMPACT: 1 << 16, HUGE: 1 << 19 };
+
+/** Offsets in the struct xmlError, and the values of its fields that matter here. */
+const ERROR = { code: 4, message: 8, level: 16, file: 24, line: 32 };
+const LEVEL_WARNING = 1;
+const NO_MEMORY = 2;
+/** Reported as errors, though the document is well-formed: an odd namespace URI, a repeated or odd ID. */
+const HARMLESS = new Set([99, 513, 539]);
+
+export interface XmlError {
+  message: string;
+  line: number;
+  file?: string;
+  isOutOfMemory: boolean;
+}
+
+/** Never closed, because threads that have used it run its code as they end. */
+export const native: Native | undefined = CANDIDATES.values().map(tryToOpen).find(Boolean);
+
+function tryToOpen(path: string): Native | undefined {
+  try {
+    const { symbols } = Deno.dlopen(path, SYMBOLS);
+    symbols.xmlInitParser();
+    return symbols;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Keeps the first error that libxml2 meets on this thread. */
+export class FirstError {
+  #error?: XmlError;
+
+  #callback = new Deno.UnsafeCallback({ parameters: ["pointer", "pointer"], result: "void" }, (_, pointer) => {
+    const error = new Deno.UnsafePointerView(pointer!);
+    const code = error.getInt32(ERROR.code);
+    if (this.#error || error.getInt32(ERROR.level) <= LEVEL_WARNING || HARMLESS.has(code)) return;
+    this.#error = {
+      message: stringAt(error.getPointer(ERROR.message))?.trim().replaceAll("\n", " ") ?? "out of memory",
+      file: stringAt(error.getPointer(ERROR.file)),
+      line: error.getInt32(ERROR.line),
+      isOutOfMemory: code === NO_MEMORY,
+    };
+  });
+
+  constructor(private readonly library: Native) {}
+
+  /** Forgets what came before. */
+  listen(): void {
+    this.#error = undefined;
+    this.library.xmlSetStructuredErrorFunc(null, this.#callback.pointer);
+  }
+
+  get error(): XmlError | undefined {
+    return this.#error;
+  }
+}
+
+export function cString(text: string): Uint8Array<ArrayBuffer> {
+  return Buffer.from(`${text}\0`);
+}
+
+export function stringAt(pointer: Deno.PointerValue): string | undefined {
+  return pointer ? Deno.UnsafePointerView.getCString(pointer) : undefined;
+}

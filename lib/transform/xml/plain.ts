@@ -1,0 +1,113 @@
+/** Everything after this module reads plain XML: a file in UTF-8, not compressed, with no DTD to apply. */
+
+import { createReadStream } from "node:fs";
+import { pipeline } from "node:stream/promises";
+import { createGunzip } from "node:zlib";
+import { getEncoding } from "encoding-sniffer/sniffer";
+import { quote, Rejection } from "../../errors.ts";
+import type { Content } from "../../formats/content.ts";
+import { textOf } from "../../formats/text.ts";
+import type { Chunks } from "../files.ts";
+import { type Doctype, readProlog } from "./doctype.ts";
+
+const MAX_PROLOG_LENGTH = 1_000_000;
+const SNIFFED_BYTES = 1024;
+const DECLARED_ENCODING = /^(<\?xml\s[^>]*?encoding\s*=\s*["'])([^"']*)/;
+
+export interface PlainOptions {
+  /** Work files get names that start with this path. */
+  stem: string;
+  encoding?: string;
+  max_file_bytes: number;
+  signal: AbortSignal;
+}
+
+/** Returns the path of a file, which is the one given when that is plain already. */
+export async function plainXml(content: Content, options: PlainOptions): Promise<string> {
+  const received = "path" in content ? content.path : await save(`${options.stem}.received`, [content.bytes], options);
+  const [first, second] = await startOf(received);
+  const path = first === 0x1f && second === 0x8b ? await gunzip(received, options) : received;
+
+  const texts = textOf({ path }, options.encoding);
+  try {
+    const start = await take(texts, MAX_PROLOG_LENGTH);
+    const { before, doctype } = readProlog(start);
+    const body = start.slice(before.length + (doctype?.length ?? 0));
+    if (!/^\s*<(?!!DOCTYPE)/.test(body) || (!doctype && !/^<[^!?]/.test(body))) {
+      throw new Rejection(`The file is not XML: where the root element should be, it has ${quote(body)}`);
+    }
+    const encodings = [
+      getEncoding(await startOf(path), { defaultEncoding: options.encoding ?? "utf-8" }),
+      DECLARED_ENCODING.exec(before)?.[2] ?? "utf-8",
+    ];
+    if (!doctype && encodings.every((name) => name.toLowerCase() === "utf-8")) return path;
+    const prolog = before.replace(DECLARED_ENCODING, "$1UTF-8") + (doctype?.replacement ?? "");
+    return await save(`${options.stem}.xml`, rewrite(prolog, body, texts, doctype), {
+      ...options,
+      max_file_bytes: Infinity,
+    });
+  } finally {
+    await texts.return(undefined);
+  }
+}
+
+async function* rewrite(
+  prolog: string,
+  start: string,
+  rest: AsyncIterable<string>,
+  doctype?: Doctype,
+): AsyncGenerator<Uint8Array> {
+  const encoder = new TextEncoder();
+  const convert = (text: string, isLast = false) => encoder.encode(doctype?.apply(text, isLast) ?? text);
+  yield encoder.encode(prolog);
+  yield convert(start);
+  for await (const text of rest) yield convert(text);
+  yield convert("", true);
+}
+
+async function gunzip(path: string, options: PlainOptions): Promise<string> {
+  try {
+    const unpacker = createGunzip({ chunkSize: 1 << 18 });
+    return await pipeline(
+      createReadStream(path),
+      unpacker,
+      (chunks) => save(`${options.stem}.unpacked`, chunks, options),
+    );
+  } catch (error) {
+    const { code, message } = error as NodeJS.ErrnoException;
+    throw code === "Z_DATA_ERROR" || code === "Z_BUF_ERROR"
+      ? new Rejection(`The gzip file is damaged: ${message}`)
+      : error;
+  }
+}
+
+async function save(
+  path: string,
+  chunks: Chunks,
+  { max_file_bytes, signal }: PlainOptions,
+): Promise<string> {
+  using file = await Deno.create(path);
+  const writer = file.writable.getWriter();
+  let size = 0;
+  for await (const chunk of chunks) {
+    signal.throwIfAborted();
+    size += chunk.length;
+    if (size > max_file_bytes) {
+      throw new Rejection(`Unpacked, the file is over ${max_file_bytes} bytes (max_file_bytes)`);
+    }
+    await writer.write(chunk);
+  }
+  return path;
+}
+
+async function startOf(path: string): Promise<Uint8Array> {
+  using file = await Deno.open(path);
+  const start = new Uint8Array(SNIFFED_BYTES);
+  return start.subarray(0, await file.read(start) ?? 0);
+}
+
+async function take(texts: AsyncIterator<string>, length: number): Promise<string> {
+  let text = "";
+  for (let next; text.length < length && !(next = await texts.next()).done;) text += next.value;
+  return text;
+}
