@@ -1,5 +1,6 @@
 /** Runs a stylesheet in batches where that is sure to be right, and on the whole document otherwise. */
 
+import { writeFile } from "node:fs/promises";
 import { Obstacle } from "./analysis/obstacle.ts";
 import { type Chunks, type Range, sizeOf } from "./files.ts";
 import type { Spool } from "./spool.ts";
@@ -65,7 +66,7 @@ function spoolResult(task: TransformTask, result: Chunks): Promise<Spool> {
   const writesRawText = task.stylesheet.elements.some(({ attributes }) =>
     isYes(attributes["disable-output-escaping"]) || attributes["use-character-maps"]
   );
-  if (writesRawText) return spoolChecked(task, (path) => Deno.writeFile(path, ReadableStream.from(result)));
+  if (writesRawText) return spoolChecked(task, (path) => writeFile(path, result));
   return spool(task, result).catch((error) => {
     throw error instanceof Malformed ? badResult(error) : error;
   });

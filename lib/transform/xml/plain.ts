@@ -1,7 +1,8 @@
 /** Everything after this module reads plain XML: a file in UTF-8, not compressed, with no DTD to apply. */
 
 import { createReadStream } from "node:fs";
-import { pipeline } from "node:stream/promises";
+import { writeFile } from "node:fs/promises";
+import { pipeline } from "node:stream";
 import { createGunzip } from "node:zlib";
 import { getEncoding } from "encoding-sniffer/sniffer";
 import { quote, Rejection } from "../../errors.ts";
@@ -24,9 +25,14 @@ export interface PlainOptions {
 
 /** Returns the path of a file, which is the one given when that is plain already. */
 export async function plainXml(content: Content, options: PlainOptions): Promise<string> {
-  const received = "path" in content ? content.path : await save(`${options.stem}.received`, [content.bytes], options);
+  const save = async (suffix: string, chunks: Chunks): Promise<string> => {
+    await writeFile(options.stem + suffix, chunks, { signal: options.signal });
+    return options.stem + suffix;
+  };
+  const received = "path" in content ? content.path : await save(".received", [content.bytes]);
   const [first, second] = await startOf(received);
-  const path = first === 0x1f && second === 0x8b ? await gunzip(received, options) : received;
+  const isGzip = first === 0x1f && second === 0x8b;
+  const path = isGzip ? await save(".unpacked", gunzip(received, options.max_file_bytes)) : received;
 
   const texts = textOf({ path }, options.encoding);
   try {
@@ -42,10 +48,7 @@ export async function plainXml(content: Content, options: PlainOptions): Promise
     ];
     if (!doctype && encodings.every((name) => name.toLowerCase() === "utf-8")) return path;
     const prolog = before.replace(DECLARED_ENCODING, "$1UTF-8") + (doctype?.replacement ?? "");
-    return await save(`${options.stem}.xml`, rewrite(prolog, body, texts, doctype), {
-      ...options,
-      max_file_bytes: Infinity,
-    });
+    return await save(".xml", rewrite(prolog, body, texts, doctype));
   } finally {
     await texts.return(undefined);
   }
@@ -65,39 +68,20 @@ async function* rewrite(
   yield convert("", true);
 }
 
-async function gunzip(path: string, options: PlainOptions): Promise<string> {
+async function* gunzip(path: string, maxBytes: number): AsyncGenerator<Uint8Array> {
+  let size = 0;
   try {
-    const unpacker = createGunzip({ chunkSize: 1 << 18 });
-    return await pipeline(
-      createReadStream(path),
-      unpacker,
-      (chunks) => save(`${options.stem}.unpacked`, chunks, options),
-    );
+    // An error reaches the loop, so the callback has nothing to do.
+    for await (const chunk of pipeline(createReadStream(path), createGunzip({ chunkSize: 1 << 18 }), () => {})) {
+      size += chunk.length;
+      if (size > maxBytes) throw new Rejection(`Unpacked, the file is over ${maxBytes} bytes (max_file_bytes)`);
+      yield chunk;
+    }
   } catch (error) {
     const { code, message } = error as NodeJS.ErrnoException;
-    throw code === "Z_DATA_ERROR" || code === "Z_BUF_ERROR"
-      ? new Rejection(`The gzip file is damaged: ${message}`)
-      : error;
+    if (code === "Z_DATA_ERROR" || code === "Z_BUF_ERROR") throw new Rejection(`The gzip file is damaged: ${message}`);
+    throw error;
   }
-}
-
-async function save(
-  path: string,
-  chunks: Chunks,
-  { max_file_bytes, signal }: PlainOptions,
-): Promise<string> {
-  using file = await Deno.create(path);
-  const writer = file.writable.getWriter();
-  let size = 0;
-  for await (const chunk of chunks) {
-    signal.throwIfAborted();
-    size += chunk.length;
-    if (size > max_file_bytes) {
-      throw new Rejection(`Unpacked, the file is over ${max_file_bytes} bytes (max_file_bytes)`);
-    }
-    await writer.write(chunk);
-  }
-  return path;
 }
 
 async function startOf(path: string): Promise<Uint8Array> {

@@ -34,7 +34,10 @@ export function compile(setup: EngineSetup): Engine {
   const url = cString(inputUrl(setup));
   const stylesheet = lib.xsltParseStylesheetDoc(parse(Buffer.from(withXmlOutput(setup.stylesheet)), url));
   const complaints = takeReport();
-  if (!stylesheet) throw new SettingsError(`${setup.stylesheet}: ${explain(complaints)}`);
+  // libxslt would run a stylesheet with a misspelt instruction, and leave out what that was to write.
+  if (!stylesheet || complaints.includes("unknown xsl:")) {
+    throw new SettingsError(`${setup.stylesheet}: ${explain(complaints)}`);
+  }
 
   const params = Object.entries(setup.params).map((pair) => pair.map(cString));
   const sideFiles = new SideFiles(setup, refuseExternalEntities);

@@ -2,6 +2,7 @@
 
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { writeFile } from "node:fs/promises";
 
 const QUOTED_LENGTH = 1000;
 
@@ -26,7 +27,7 @@ export async function runProcessor({ command, params, files, cwd, signal }: Proc
   const namesOutput = command.some((argument) => argument.includes("{out}"));
   if (namesOutput) child.stdout.resume();
   try {
-    const saving = namesOutput || Deno.writeFile(files.out, ReadableStream.from<Uint8Array>(child.stdout));
+    const saving = namesOutput || writeFile(files.out, child.stdout);
     const [[code, killer]] = await Promise.all([once(child, "close"), saving]);
     if (code !== 0) throw new Error(`The processor ended with ${killer ?? `status ${code}`}: ${complaints.trim()}`);
   } finally {

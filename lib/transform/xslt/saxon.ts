@@ -40,6 +40,9 @@ Object.defineProperty(Object.prototype, "__proto__", {
   },
 });
 
+// It also prints the errors that it throws, some on standard output, which belongs to the job's result.
+console.log = console.warn = console.error = () => {};
+
 const saxon: Saxon = (await import("saxon-js")).default;
 const platform = saxon.getPlatform();
 

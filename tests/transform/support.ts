@@ -1,0 +1,78 @@
+import { SaxesParser } from "saxes";
+import { writeCrmExport } from "../../bench/crm-export.ts";
+import { Settings } from "../../lib/settings/settings.ts";
+import { RangeReader } from "../../lib/transform/files.ts";
+import { openPartMaker } from "../../lib/transform/part-maker.ts";
+import { Hub, projectPath } from "../support/hub.ts";
+
+export const CONTACTS = "/export/contacts/contact";
+export const folders = {
+  server: "partners",
+  path: "/in",
+  pattern: ".*",
+  min_age: 0,
+  processed: "/processed",
+  errors: "/errors",
+};
+export const crm = { stylesheet: projectPath("mappers/crm-leads.xsl"), records: CONTACTS, split: "/leads/lead" };
+
+export const xsl = (body, version = "1.0", attributes = "") =>
+  `<xsl:stylesheet version="${version}" xmlns:xsl="http://www.w3.org/1999/XSL/Transform" ${attributes}>\n${body}\n</xsl:stylesheet>`;
+
+export async function crmExport(bytes) {
+  const path = Deno.makeTempFileSync();
+  try {
+    await writeCrmExport(path, bytes);
+    return Deno.readTextFileSync(path);
+  } finally {
+    Deno.removeSync(path);
+  }
+}
+
+/** Makes the parts of one input in this process. `files` are put beside the settings; "main.xsl" is the stylesheet. */
+export async function partsOf(input, keys, files = {}) {
+  const stylesheet = files["main.xsl"] ? { stylesheet: "main.xsl" } : {};
+  using hub = new Hub({ transform: { feed: { ...folders, ...stylesheet, deliver: { folder: "out" }, ...keys } } });
+  for (const [path, content] of Object.entries(files)) hub.write(path, content);
+  const settings = await Settings.load(`${hub.folder}/filehub.toml`);
+  using maker = await openPartMaker(settings, settings.feed("transform", "feed"), new AbortController().signal);
+  const messages = [];
+  const observer = { begin() {}, advance() {}, message: (text) => messages.push(text) };
+  const { spool, method } = await maker.make({ path: hub.write("tmp/received", input) }, hub.work, observer);
+  const decoder = new TextDecoder("utf-8", { fatal: true });
+  const parts = Array.from(
+    { length: spool.parts },
+    (_, index) => decoder.decode(spool.read(index + 1, new RangeReader())),
+  );
+  return { ...method, parts, records: spool.records, messages };
+}
+
+/** The elements at some paths, as a parser that shares nothing with the splitter sees them. Throws on malformed XML. */
+export function elementsAt(xml, ...paths) {
+  const parser = new SaxesParser({ xmlns: true });
+  const found = [];
+  const open = [];
+  const addText = (text) => {
+    const children = open.at(-1)?.children ?? [];
+    children.push(typeof children.at(-1) === "string" ? children.pop() + text : text);
+  };
+  parser.on("opentag", ({ uri, local, attributes }) => {
+    const own = Object.values(attributes).filter(({ name, prefix }) => name !== "xmlns" && prefix !== "xmlns");
+    const element = {
+      uri,
+      local,
+      attributes: Object.fromEntries(own.map(({ name, value }) => [name, value])),
+      children: [],
+    };
+    open.at(-1)?.children.push(element);
+    open.push(element);
+    if (paths.includes(open.map(({ local }) => `/${local}`).join(""))) found.push(element);
+  });
+  parser.on("closetag", () => open.pop());
+  parser.on("text", addText);
+  parser.on("cdata", addText);
+  parser.write(xml).close();
+  return found;
+}
+
+export const elementsIn = (parts, ...paths) => parts.flatMap((part) => elementsAt(part, ...paths));
