@@ -45,6 +45,13 @@ export async function runCommand<const Options extends FlagOptions>(
   }
 }
 
+/** Returns the size of a file that the command line names. */
+export async function assertFile(path: string): Promise<number> {
+  const file = await Deno.stat(path).catch(() => undefined);
+  if (!file?.isFile) throw new SettingsError(`There is no file ${path}`);
+  return file.size;
+}
+
 export function printJson(value: unknown): void {
   console.log("%s", JSON.stringify(value, null, 2));
 }

@@ -2,7 +2,7 @@ import { Rejection, SettingsError } from "../errors.ts";
 import { reasonOf } from "../secrets.ts";
 import { type FileJob, Settings } from "../settings/settings.ts";
 import { tooLarge } from "../loop/fetch.ts";
-import { printJson, runCommand } from "./command.ts";
+import { assertFile, printJson, runCommand } from "./command.ts";
 
 const previews: Record<FileJob, (settings: Settings, feed: string, path: string) => Promise<unknown>> = {
   intake: async (settings, feed, path) =>
@@ -26,10 +26,9 @@ would be rejected.
   const settings = await Settings.load(flags.config);
   const job = settings.jobOf(flags.feed);
   const feed = settings.feed(job, flags.feed);
-  const file = await Deno.stat(path).catch(() => undefined);
-  if (!file?.isFile) throw new SettingsError(`There is no file ${path}`);
+  const size = await assertFile(path);
   try {
-    if (file.size > feed.max_file_bytes) throw tooLarge(feed);
+    if (size > feed.max_file_bytes) throw tooLarge(feed);
     printJson(await previews[job](settings, feed.name, path));
   } catch (error) {
     if (error instanceof Rejection) {

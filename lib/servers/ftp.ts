@@ -1,12 +1,11 @@
 import { Buffer } from "node:buffer";
+import { appendFileSync, closeSync, openSync } from "node:fs";
 import { dirname, join } from "node:path/posix";
 import { Readable, Writable } from "node:stream";
-import { TLSSocket } from "node:tls";
 import { Client, FTPError } from "basic-ftp";
-import pLimit from "p-limit";
 import type { Content } from "../formats/content.ts";
 import type { ServerSettings } from "../settings/server.ts";
-import { type Connection, type Entry, SILENCE_MS, type Stamp } from "./server.ts";
+import { type Connection, type Entry, hostOf, SILENCE_MS, type Stamp } from "./server.ts";
 
 const UNAVAILABLE = 550;
 const CLOSING = 421;
@@ -15,15 +14,18 @@ const NO_STAMP: Stamp = { size: 0, modifiedMs: 0 };
 export async function connectFtp(server: ServerSettings<"ftp" | "ftps">): Promise<Connection> {
   const { url } = server;
   const secure = server.scheme === "ftps" && (server.implicit_tls ? "implicit" : true);
+  const address = { host: hostOf(url), port: Number(url.port || (secure === "implicit" ? 990 : 21)) };
   const client = new Client(SILENCE_MS);
   try {
     await client.access({
-      host: url.hostname.replace(/^\[|\]$/g, ""),
-      port: Number(url.port || (secure === "implicit" ? 990 : 21)),
+      ...address,
       user: decodeURIComponent(url.username) || undefined,
       password: server.password ?? (decodeURIComponent(url.password) || undefined),
       secure,
+      // Servers want a transfer to reuse the login's TLS session, which Deno does only if both name the same address.
+      secureOptions: address,
     });
+    client.ftp.socket.setNoDelay(true);
     return new FtpConnection(client);
   } catch (error) {
     client.close();
@@ -31,73 +33,63 @@ export async function connectFtp(server: ServerSettings<"ftp" | "ftps">): Promis
   }
 }
 
+/** It must be given one operation at a time. */
 class FtpConnection implements Connection {
-  /** FTP runs one operation at a time. */
-  private turns = pLimit(1);
-  private isOldTls: boolean;
-
-  constructor(private client: Client) {
-    const { socket } = client.ftp;
-    this.isOldTls = socket instanceof TLSSocket && socket.getProtocol() !== "TLSv1.3";
-    socket.setNoDelay(true);
-  }
+  constructor(private client: Client) {}
 
   get isBroken(): boolean {
     return this.client.closed;
   }
 
-  list(folder: string, wanted: (name: string) => boolean): Promise<Entry[]> {
-    return this.inTurn(async () => {
-      // Given a path, LIST would expand its brackets, and show a missing folder as empty.
-      await this.client.cd(folder);
-      const entries: Entry[] = [];
-      for (const { name, isFile, isDirectory, size, modifiedAt } of await this.client.list().catch(this.explain)) {
-        const kind = isFile ? "file" : isDirectory ? "folder" : "link";
-        // Without MLSD, a listing's times are in an unknown zone and to the minute.
-        const mustAsk = !modifiedAt && isFile && wanted(name) && !name.includes("\uFFFD");
-        const time = mustAsk ? await this.client.lastMod(join(folder, name)).catch(ifUnavailable) : modifiedAt;
-        if (time || !mustAsk) entries.push({ name, kind, ...(time ? stampOf(size, time) : NO_STAMP) });
-      }
-      return entries;
-    });
+  async list(folder: string, wanted: (name: string) => boolean): Promise<Entry[]> {
+    // Given a path, LIST would expand its brackets, and show a missing folder as empty.
+    await this.guard(this.client.cd(folder));
+    const entries: Entry[] = [];
+    for (const { name, isFile, isDirectory, size, modifiedAt } of await this.guard(this.client.list())) {
+      const kind = isFile ? "file" : isDirectory ? "folder" : "link";
+      // Without MLSD, a listing's times are in an unknown zone and to the minute.
+      const mustAsk = !modifiedAt && isFile && wanted(name) && !/[\uFFFD\p{Cc}]/u.test(name);
+      const time = mustAsk ? await this.ifAvailable(this.client.lastMod(join(folder, name))) : modifiedAt;
+      if (time || !mustAsk) entries.push({ name, kind, ...(time ? stampOf(size, time) : NO_STAMP) });
+    }
+    return entries;
   }
 
   stat(path: string): Promise<Stamp | undefined> {
-    const ask = async (): Promise<Stamp> => stampOf(await this.client.size(path), await this.client.lastMod(path));
-    return this.inTurn(() => ask().catch(ifUnavailable));
+    return this.ifAvailable(
+      this.client.size(path).then(async (size) => stampOf(size, await this.client.lastMod(path))),
+    );
   }
 
   async read(path: string): Promise<Uint8Array> {
     const chunks: Buffer[] = [];
-    const collector = new Writable({ write: (chunk, _, done) => (chunks.push(chunk), done()) });
-    await this.inTurn(() => this.client.downloadTo(collector, path));
+    await this.receive(path, (chunk) => chunks.push(chunk));
     return Buffer.concat(chunks);
   }
 
   async download(path: string, localPath: string): Promise<void> {
-    await this.inTurn(() => this.client.downloadTo(localPath, path));
+    const file = openSync(localPath, "w");
+    await this.receive(path, (chunk) => appendFileSync(file, chunk)).finally(() => closeSync(file));
   }
 
   async write(path: string, content: Content): Promise<void> {
-    const source = "path" in content ? content.path : Readable.from([content.bytes]);
-    await this.inTurn(() => this.client.uploadFrom(source, path));
+    await this.guard(this.client.uploadFrom("path" in content ? content.path : Readable.from([content.bytes]), path));
   }
 
   async rename(from: string, to: string): Promise<void> {
-    await this.inTurn(() => this.client.rename(from, to));
+    await this.guard(this.client.rename(from, to));
   }
 
   async remove(path: string): Promise<void> {
-    await this.inTurn(() => this.client.remove(path));
+    await this.guard(this.client.remove(path));
   }
 
   async makeFolder(path: string): Promise<void> {
-    const exists = (): Promise<unknown> => this.inTurn(() => this.client.cd(path).catch(ifUnavailable));
-    if (path === dirname(path) || await exists()) return;
+    if (path === dirname(path) || await this.ifAvailable(this.client.cd(path))) return;
     await this.makeFolder(dirname(path));
-    await this.inTurn(() => this.client.send(`MKD ${path}`)).catch(async (error) => {
+    await this.guard(this.client.send(`MKD ${path}`)).catch(async (error) => {
       // Another worker may have made it.
-      if (!await exists()) throw error;
+      if (!await this.ifAvailable(this.client.cd(path))) throw error;
     });
   }
 
@@ -105,27 +97,33 @@ class FtpConnection implements Connection {
     this.client.close();
   }
 
-  private inTurn<T>(operation: () => Promise<T>): Promise<T> {
-    return this.turns(operation).catch((error) => {
+  /** `take` is synchronous, because under Deno a TLS socket that is paused near its end may never go on. */
+  private async receive(path: string, take: (chunk: Buffer) => void): Promise<void> {
+    function write(chunk: Buffer, _: unknown, done: (error?: Error) => void): void {
+      try {
+        take(chunk);
+      } catch (error) {
+        return done(error as Error);
+      }
+      done();
+    }
+    await this.guard(this.client.downloadTo(new Writable({ write, highWaterMark: 2 ** 30 }), path));
+  }
+
+  private guard<T>(operation: Promise<T>): Promise<T> {
+    return operation.catch((error) => {
       // After anything but the server's own refusal, its next answer might belong to this operation.
       if (!(error instanceof FTPError) || error.code === CLOSING) this.close();
       throw error;
     });
   }
 
-  /** A listing is the first transfer of every session, so this is where TLS trouble shows. */
-  private explain = (cause: Error): never => {
-    if (!this.isOldTls || !/FIN packet|reuse|ECONNRESET/i.test(cause.message)) throw cause;
-    throw new Error(
-      "the server speaks TLS 1.2 and seems to require TLS session reuse, which does not work under Deno. " +
-        `Ask its owner to allow TLS 1.3, to stop requiring reuse, or for SFTP (${cause.message})`,
-      { cause },
-    );
-  };
-}
-
-function ifUnavailable(error: unknown): undefined {
-  if (!(error instanceof FTPError && error.code === UNAVAILABLE)) throw error;
+  private ifAvailable<T>(operation: Promise<T>): Promise<T | undefined> {
+    return this.guard(operation).catch((error) => {
+      if (!(error instanceof FTPError && error.code === UNAVAILABLE)) throw error;
+      return undefined;
+    });
+  }
 }
 
 /** To the second, since some servers give fractions in a listing but not when asked. */

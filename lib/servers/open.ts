@@ -8,7 +8,7 @@ export type FileServerSettings = ServerSettings<"file" | "sftp" | "ftp" | "ftps"
 /** A server that connects on first use, and loads its protocol's library only then. */
 export function openServer(settings: Settings, name: string, server: FileServerSettings): Server {
   const base = server.scheme === "file" ? settings.resolve(server.url.folder) : decodeURIComponent(server.url.pathname);
-  return new ReconnectingServer(name, base, () => connect(settings, server));
+  return new ReconnectingServer(name, base, server.scheme.startsWith("ftp"), () => connect(settings, server));
 }
 
 async function connect(settings: Settings, server: FileServerSettings): Promise<Connection> {

@@ -1,4 +1,5 @@
 import { join } from "node:path/posix";
+import pLimit from "p-limit";
 import type { Content } from "../formats/content.ts";
 import { log } from "../log.ts";
 import { reasonOf } from "../secrets.ts";
@@ -13,7 +14,16 @@ export class ReconnectingServer implements Server {
   private connection?: Promise<Connection>;
   private breaks = 0;
 
-  constructor(private name: string, private base: string, private connect: () => Promise<Connection>) {}
+  private inTurn: <T>(operation: () => Promise<T>) => Promise<T>;
+
+  constructor(
+    private name: string,
+    private base: string,
+    isSerial: boolean,
+    private connect: () => Promise<Connection>,
+  ) {
+    this.inTurn = isSerial ? pLimit(1) : (operation) => operation();
+  }
 
   async list(folder: string, wanted: (name: string) => boolean): Promise<Entry[]> {
     const entries = await this.repeatable("list", folder, (connection, path) => connection.list(path, wanted));
@@ -40,11 +50,11 @@ export class ReconnectingServer implements Server {
   /** Never repeated: the first attempt may have worked, and a new upload may have the name by now. */
   rename(from: string, to: string): Promise<void> {
     const move = (connection: Connection, path: string): Promise<void> => connection.rename(path, this.locate(to));
-    return this.progress(this.attempt(`move a file to ${to} from`, from, move, false));
+    return this.progress(this.once(`move a file to ${to} from`, from, move));
   }
 
   remove(path: string): Promise<void> {
-    return this.attempt("remove", path, (connection, path) => connection.remove(path), false);
+    return this.once("remove", path, (connection, path) => connection.remove(path));
   }
 
   makeFolder(path: string): Promise<void> {
@@ -66,7 +76,11 @@ export class ReconnectingServer implements Server {
   }
 
   private repeatable<T>(verb: string, path: string, action: Action<T>): Promise<T> {
-    return this.attempt(verb, path, action, true);
+    return this.inTurn(() => this.attempt(verb, path, action, true));
+  }
+
+  private once<T>(verb: string, path: string, action: Action<T>): Promise<T> {
+    return this.inTurn(() => this.attempt(verb, path, action, false));
   }
 
   private async attempt<T>(verb: string, path: string, action: Action<T>, mayRepeat: boolean): Promise<T> {

@@ -40,3 +40,8 @@ export const SILENCE_MS = 20_000;
 export function isSameStamp(a: Stamp | undefined, b: Stamp): boolean {
   return a?.size === b.size && a.modifiedMs === b.modifiedMs;
 }
+
+/** A URL writes an IPv6 address in brackets, which a socket does not take. */
+export function hostOf(url: URL): string {
+  return url.hostname.replace(/^\[|\]$/g, "");
+}

@@ -4,7 +4,7 @@ import { createHash } from "node:crypto";
 import SftpClient from "ssh2-sftp-client";
 import type { Client as Ssh } from "ssh2-types";
 import type { ServerSettings } from "../settings/server.ts";
-import { type Connection, SILENCE_MS } from "./server.ts";
+import { type Connection, hostOf, SILENCE_MS } from "./server.ts";
 import { SftpConnection } from "./sftp.ts";
 
 type Algorithms = NonNullable<SftpClient.ConnectOptions["algorithms"]>;
@@ -70,7 +70,7 @@ async function login(
   const timer = setTimeout(() => timeout.reject(new Error("the server did not answer in time")), SILENCE_MS);
   try {
     const connecting = client.connect({
-      host: url.hostname.replace(/^\[|\]$/g, ""),
+      host: hostOf(url),
       port: Number(url.port || 22),
       username: decodeURIComponent(url.username),
       password,

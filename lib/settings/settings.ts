@@ -24,11 +24,12 @@ export type FeedOf<J extends FileJob> = Feed & v.InferOutput<(typeof feedSchemas
 export const FILE_JOBS = Object.keys(feedSchemas) as FileJob[];
 export const JOBS: Job[] = [...FILE_JOBS, "summary"];
 
-const EMBEDDED = "embedded:";
 const database = v.lazy((input) =>
-  String(input).startsWith(EMBEDDED)
-    ? v.pipe(text, v.transform((address) => address.slice(EMBEDDED.length)), v.nonEmpty("must name a folder"))
-    : v.message(url("postgres", "postgresql"), 'must be "embedded:FOLDER" or "postgres://user:password@host/name"')
+  /^postgres/.test(String(input)) ? url("postgres", "postgresql") : v.pipe(
+    text,
+    v.regex(/^embedded:./, 'must be "embedded:FOLDER" or "postgres://user:password@host/name"'),
+    v.transform((address) => address.slice("embedded:".length)),
+  )
 );
 
 const wholeFile = v.strictObject({

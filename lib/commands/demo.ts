@@ -1,0 +1,109 @@
+import { existsSync } from "node:fs";
+import { rm } from "node:fs/promises";
+import { basename, join } from "node:path";
+import { openDatabase } from "../database/database.ts";
+import { SettingsError } from "../errors.ts";
+import type { FileResult } from "../loop/run-result.ts";
+import type { Job } from "../settings/settings.ts";
+import { runCommand } from "./command.ts";
+import { commandLine, projectFile, writeStarter } from "./starter.ts";
+import { denoArguments } from "./tasks.js";
+
+const FOLDER = "data/demo";
+const CONFIG = join(FOLDER, "filehub.toml");
+/** Shows that the folder is the demo's own, and may be wiped. */
+const MARK = join(FOLDER, ".filehub-demo");
+const ORDER_DATE = "2026-06-23";
+
+const SAMPLES = {
+  greenfield: ["orders/GF_10231.csv", "orders/GF_99999.csv"],
+  harbor: ["orders/HS_55012.xml"],
+  crm: ["transform/crm-export.xml"],
+  timesheets: [
+    "timesheets/timesheets-2024-01-15.csv",
+    "timesheets/invalid-contractor.csv",
+    "timesheets/wrong-count.csv",
+  ],
+};
+
+await runCommand({
+  usage: "demo",
+  help: `Runs all four jobs on sample files in ${FOLDER}, which it makes anew each time. It needs no server.\n`,
+}, async () => {
+  await setUp();
+
+  await runJob("intake");
+  await using database = await openDatabase(join(FOLDER, "data/db"));
+  const orders = await database.sql`
+    select concat_ws('  ', order_id, supplier_code, order_date, order_total || ' ' || currency) from orders order by id`
+    .values();
+  show("Stored", orders.flat());
+
+  show("Posted", await withReceiver(() => runJob("transform")));
+
+  await runJob("timesheets");
+  show("Published", (await outbox("payroll")).flatMap(({ text }) => text.trimEnd().split("\n")));
+
+  await runJob("summary", "--date", ORDER_DATE);
+  show("Mailed", (await outbox("mail")).flatMap(({ path, text }) => [text.match(/^Subject: .*/m)![0], path]));
+
+  console.log("%s", `\nTo open the operator's page, run this and follow the link that it prints:`);
+  console.log("%s", `  ${commandLine(`serve --config ${CONFIG}`)}`);
+});
+
+async function setUp(): Promise<void> {
+  if (existsSync(FOLDER) && !existsSync(MARK)) throw new SettingsError(`${FOLDER} is not the demo's own; move it away`);
+  await rm(FOLDER, { recursive: true, force: true });
+  await Deno.mkdir(FOLDER, { recursive: true });
+  await Deno.writeTextFile(MARK, "");
+  await writeStarter(FOLDER);
+  const anHourAgo = new Date(Date.now() - 3_600_000);
+  for (const [folder, samples] of Object.entries(SAMPLES)) {
+    for (const sample of samples) {
+      const path = join(FOLDER, "data/drop", folder, basename(sample));
+      await Deno.writeTextFile(path, await projectFile(`fixtures/${sample}`));
+      await Deno.utime(path, anHourAgo, anHourAgo);
+      if (folder === "greenfield") await Deno.writeTextFile(path.replace(/csv$/, "ok"), "");
+    }
+  }
+}
+
+async function runJob(job: Job, ...flags: string[]): Promise<void> {
+  console.log("%s", `\n${[job, ...flags].join(" ")}`);
+  const args = [...denoArguments(job), "--config", CONFIG, "--json", ...flags];
+  const { success, stdout, stderr } = await new Deno.Command(Deno.execPath(), { args }).output();
+  if (!success) throw new Error(`The job failed:\n${new TextDecoder().decode(stderr)}`);
+  for (const { outcome, name, summary, reason } of JSON.parse(new TextDecoder().decode(stdout)).files as FileResult[]) {
+    console.log("%s", `  ${outcome.padEnd(10)} ${name}: ${summary ?? reason}`);
+  }
+}
+
+/** Points the transform at a web service of the demo's own while `action` runs, and returns what that received. */
+async function withReceiver(action: () => Promise<void>): Promise<string[]> {
+  const received: string[] = [];
+  await using receiver = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen: () => {} }, async (request) => {
+    const leads = (await request.text()).match(/<lead /g)?.length;
+    received.push(
+      `part ${request.headers.get("X-Filehub-Part")} of ${request.headers.get("X-Filehub-File")}, leads: ${leads}`,
+    );
+    return new Response();
+  });
+  const settings = await Deno.readTextFile(CONFIG);
+  const posting = settings.replace(
+    '{ folder = "data/outbox/leads" }',
+    `{ url = "http://127.0.0.1:${receiver.addr.port}" }`,
+  );
+  await Deno.writeTextFile(CONFIG, posting.replace("max_records = 1000", "max_records = 2"));
+  await action().finally(() => Deno.writeTextFile(CONFIG, settings));
+  return received;
+}
+
+function outbox(name: string): Promise<{ path: string; text: string }[]> {
+  const folder = join(FOLDER, "data/outbox", name);
+  const paths = Array.from(Deno.readDirSync(folder), ({ name }) => join(folder, name));
+  return Promise.all(paths.map(async (path) => ({ path, text: await Deno.readTextFile(path) })));
+}
+
+function show(heading: string, lines: string[]): void {
+  console.log("%s", [`  ${heading}:`, ...lines.map((line) => `    ${line}`)].join("\n"));
+}

@@ -1,0 +1,86 @@
+import assert from "node:assert/strict";
+import { draftMapper } from "../../lib/orders/draft/draft.ts";
+import { loadMapper } from "../../lib/orders/mapper.ts";
+import cxml from "../../mappers/cxml.ts";
+import greenfield from "../../mappers/greenfield.ts";
+import harbor from "../../mappers/harbor.ts";
+import ubl from "../../mappers/ubl.ts";
+import { fixture, Hub } from "../support/hub.ts";
+import { GREENFIELD_CSV, HARBOR_XML, read, reportOf } from "../support/orders.ts";
+
+async function table(mapper, file) {
+  const { orders: [{ lines, ...order }] } = await read(mapper, file);
+  return [order, ...lines].map((row) => Object.values(row).join(" | "));
+}
+
+Deno.test("the UBL mapper", async () => {
+  assert.deepEqual(await table(ubl, fixture("orders/ubl-order.xml")), [
+    "PO-7001 | UBL | 2026-06-23 | EUR | 77.50",
+    "000731 | Paper bags | 500 | 0.065 | 32.50",
+    "02000000000015 | Rye flour | 12.5 | 4.00 | 45.00",
+  ]);
+});
+
+Deno.test("the cXML mapper", async () => {
+  const order = fixture("orders/cxml-order.xml");
+  assert.deepEqual(await table(cxml, order), [
+    "PO-7002 | CXML | 2026-06-23 | USD | 1270.00",
+    "DSK-160 | Standing desk | 2 | 625.00 | 1250.00",
+    "CLP-010 | Cable clips | 40 | 0.50 | 20.00",
+  ]);
+  assert.match(await reportOf(cxml, order.replace('type="new"', 'type="delete"')), /order number/);
+});
+
+Deno.test("a wrong mapper is a settings error that names the field", async () => {
+  using hub = new Hub();
+  const withFields = (mapper, fields) => ({ ...mapper, fields: { ...mapper.fields, ...fields } });
+  const cases = [
+    [withFields(greenfield, { sku: undefined }), /fields\.sku is missing/],
+    [withFields(greenfield, { price: "x" }), /fields\.price is not a known key/],
+    [withFields(greenfield, { quantity: 3 }), /fields\.quantity must be a path or column name/],
+    [withFields(greenfield, { currency: { value: "dollars" } }), /fields\.currency must be an ISO 4217 code/],
+    [withFields(harbor, { sku: "a[b" }), /fields\.sku is wrong/],
+    [{ ...harbor, lines: undefined }, /lines is missing/],
+    [{ ...harbor, format: "json" }, /format must be "csv" or "xml"/],
+  ];
+  for (const [index, [mapper, message]] of cases.entries()) {
+    const file = hub.write(`${index}.ts`, `export default ${JSON.stringify(mapper)}`);
+    await assert.rejects(loadMapper(file), { name: "SettingsError", message });
+  }
+  await assert.rejects(loadMapper(hub.write("broken.ts", "export default {")), { name: "SettingsError" });
+  await assert.rejects(read(withFields(greenfield, { sku: (row) => row.nothing() }), GREENFIELD_CSV), {
+    name: "SettingsError",
+    message: /fields\.sku failed on line 2/,
+  });
+});
+
+Deno.test("a draft reads its sample, and marks what it cannot decide", async () => {
+  using hub = new Hub();
+  let drafts = 0;
+  const draft = (name, sample) => draftMapper(hub.write(name, sample));
+  const load = (text) => loadMapper(hub.write(`${++drafts}.ts`, text));
+
+  assert.deepEqual(
+    await read(await load(await draft("harbor_1.xml", HARBOR_XML)), HARBOR_XML),
+    await read(harbor, HARBOR_XML),
+  );
+  assert.match(
+    await draft("a.xml", fixture("orders/cxml-order.xml")),
+    /order: "\/cXML\/Request\/OrderRequest",\n  lines: "ItemOut"/,
+  );
+
+  const csv = await draft("greenfield-1.csv", GREENFIELD_CSV);
+  assert.deepEqual(csv.match(/\w+(?=: "", \/\/ UNDECIDED)/g), ["currency"]);
+  await assert.rejects(load(csv), /fields\.currency/);
+  const completed = await load(csv.replace('currency: ""', 'currency: { value: "USD" }'));
+  assert.deepEqual(await read(completed, GREENFIELD_CSV), await read(greenfield, GREENFIELD_CSV));
+
+  const german =
+    "Export\n\nBestellnummer;Lieferdatum;Datum;Artikelnummer;Menge;Preis;Währung\n7;09/04/2026;03/04/2026;A;1.200;2,50;EUR\n";
+  const text = await draft("nord.csv", german);
+  assert.deepEqual(text.match(/\w+(?=: "", \/\/ UNDECIDED)/g), ["dateOrder"]);
+  assert.deepEqual(await table(await load(text.replace('dateOrder: ""', 'dateOrder: "DMY"')), german), [
+    "7 | NORD | 2026-04-03 | EUR | 3000.00",
+    "A |  | 1200 | 2.50 | 3000.00",
+  ]);
+});
