@@ -8,7 +8,22 @@ export const schedule = v.strictObject({
   summary: v.optional(cron),
 });
 
+const HOST_AND_PORT = /^(\[.+\]|[^\s:/]+):(\d+)$/;
+
+const listen = v.pipe(
+  text,
+  v.check(
+    (address) => Number(address.match(HOST_AND_PORT)?.[2]) < 2 ** 16,
+    'must be a host and a port, such as "127.0.0.1:8080"',
+  ),
+  v.transform((address) => {
+    const [, host, port] = address.match(HOST_AND_PORT)!;
+    return { host, port: Number(port) };
+  }),
+);
+
 export const serve = v.strictObject({
-  listen: v.optional(text, "127.0.0.1:8080"),
-  token: v.optional(secret),
+  listen: v.optional(listen, "127.0.0.1:8080"),
+  // A secret that was made from a file often ends in a line break.
+  token: v.optional(v.pipe(text, v.trim(), secret)),
 });

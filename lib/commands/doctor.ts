@@ -1,0 +1,28 @@
+import { SettingsError } from "../errors.ts";
+import { reasonOf, redact } from "../secrets.ts";
+import { Settings } from "../settings/settings.ts";
+import { checksOf } from "./doctor-checks.ts";
+import { printJson, runCommand } from "./command.ts";
+
+await runCommand({
+  usage: "doctor [--feed NAME]",
+  help: `Tries every connection, folder, mapper and stylesheet in the settings. It delivers nothing and moves no file.
+
+  --feed NAME     try only this feed`,
+  options: { feed: { type: "string" } },
+}, async ({ config, feed, json }) => {
+  const settings = await Settings.load(config);
+  await using resources = new AsyncDisposableStack();
+  const checks = [];
+  let exitCode = 0;
+  for (const { name, run } of checksOf(settings, resources, feed)) {
+    const check = await Promise.try(run).then((detail) => ({ name, ok: true, detail: redact(detail) }), (error) => {
+      exitCode = Math.max(exitCode, error instanceof SettingsError ? 2 : 1);
+      return { name, ok: false, detail: reasonOf(error) };
+    });
+    checks.push(check);
+    if (!json) console.log("%s", `${check.ok ? "ok    " : "FAILED"}  ${name}: ${check.detail}`);
+  }
+  if (json) printJson({ checks });
+  return exitCode;
+});

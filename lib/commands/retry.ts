@@ -1,0 +1,28 @@
+import { openDatabase } from "../database/database.ts";
+import { SettingsError } from "../errors.ts";
+import { retryFile } from "../loop/retry.ts";
+import { Settings } from "../settings/settings.ts";
+import { historyOf } from "../status/files.ts";
+import { printJson, runCommand } from "./command.ts";
+
+await runCommand({
+  usage: "retry --feed NAME FILE_NAME",
+  help: `Puts the latest rejected file of that name back in the feed's folder, with its markers, ready for the next run.
+
+  --feed NAME     the feed that rejected it`,
+  options: { feed: { type: "string" } },
+  arguments: [1, 1],
+}, async ({ config, feed, json }, [name]) => {
+  if (!feed) throw new SettingsError("Name the feed: filehub retry --feed NAME FILE_NAME");
+  const settings = await Settings.load(config);
+  const job = settings.jobOf(feed);
+  await using database = await openDatabase(settings.database);
+  const rejected = (await historyOf(database.sql, name, feed)).filter(({ outcome }) => outcome === "rejected");
+  const file = rejected.find((file) => file.name === name) ?? rejected[0];
+  if (!file) {
+    throw new Error(`The feed ${feed} has rejected no file named ${name}; \`filehub status NAME\` finds a file`);
+  }
+  await retryFile(settings, database, file.id);
+  if (json) printJson({ id: file.id, feed, name: file.name, retried: true });
+  else console.log("%s", `${file.name} is back, ready for the next run of ${job}`);
+});

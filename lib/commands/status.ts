@@ -1,0 +1,41 @@
+import { openDatabase } from "../database/database.ts";
+import { reapDeadRuns } from "../loop/runs.ts";
+import { Settings } from "../settings/settings.ts";
+import { feedStatuses } from "../status/feeds.ts";
+import { historyOf } from "../status/files.ts";
+import { configuredJobs, jobStatuses } from "../status/jobs.ts";
+import { historyText, overviewText } from "../status/terminal.ts";
+import { unmatchedFiles } from "../status/unmatched.ts";
+import { printJson, runCommand } from "./command.ts";
+
+await runCommand({
+  usage: "status [--feed NAME] [FILE_NAME]",
+  help: `Prints each feed's state as of its latest poll, why files are waiting, and the files that match no pattern.
+With a file's name, it prints that file's history.
+
+  --feed NAME     only this feed`,
+  options: { feed: { type: "string" } },
+  arguments: [0, 1],
+}, async ({ config, feed, json }, [name]) => {
+  const settings = await Settings.load(config);
+  const jobs = feed ? [settings.jobOf(feed)] : configuredJobs(settings);
+  await using database = await openDatabase(settings.database);
+  const { sql } = database;
+  const print = (value: object, text: string): void => json ? printJson(value) : console.log("%s", text);
+  await reapDeadRuns(database);
+  const unmatched = (await unmatchedFiles(sql, settings)).filter(({ feeds }) => !feed || feeds.includes(feed));
+
+  if (name === undefined) {
+    const feeds = (await feedStatuses(sql, settings)).filter(({ name }) => !feed || name === feed);
+    const overview = { feeds, jobs: await jobStatuses(sql, jobs), unmatched };
+    return print(overview, overviewText(overview, settings.timezone));
+  }
+  const files = await historyOf(sql, name, feed);
+  if (files.length > 0) return print({ files }, historyText(files, settings.timezone));
+  const place = unmatched.find(({ names }) => names.includes(name));
+  if (!place) throw new Error(`No poll has seen a file named ${name}`);
+  const reason = `${name} is in ${place.folder} on ${place.server}, but matches no pattern of ${
+    place.feeds.join(", ")
+  }`;
+  print({ files, reason }, reason);
+});

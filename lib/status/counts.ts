@@ -1,0 +1,35 @@
+/** Reads the ledger's daily totals of finished files. */
+import type { Sql } from "../database/database.ts";
+
+const CHART_DAYS = 14;
+
+export interface Counts {
+  processed: number;
+  rejected: number;
+}
+
+export interface DayCounts extends Counts {
+  day: string;
+}
+
+/** For each feed, the two weeks that end with `lastDay`. */
+export async function recentDays(sql: Sql, feeds: string[], lastDay: string): Promise<Map<string, DayCounts[]>> {
+  const rows = await sql<(DayCounts & { feed: string })[]>`
+    select feed, day::text, ${sums(sql)}
+    from unnest(${feeds}::text[]) feed
+    cross join (select ${lastDay}::text::date - ago as day from generate_series(0, ${CHART_DAYS - 1}::int) ago) days
+    left join filehub_daily_counts using (feed, day)
+    group by feed, day order by day`;
+  return Map.groupBy(rows, ({ feed }) => feed);
+}
+
+export async function totalCounts(sql: Sql): Promise<Map<string, Counts>> {
+  const rows = await sql<(Counts & { feed: string })[]>`select feed, ${sums(sql)} from filehub_daily_counts group by 1`;
+  return new Map(rows.map((row) => [row.feed, row]));
+}
+
+function sums(sql: Sql): ReturnType<Sql["unsafe"]> {
+  return sql`
+    coalesce(sum(files) filter (where outcome = 'processed'), 0)::float8 as processed,
+    coalesce(sum(files) filter (where outcome = 'rejected'), 0)::float8 as rejected`;
+}

@@ -1,0 +1,87 @@
+/** The state of each feed, as the page, `status`, the metrics and the daily summary tell it. */
+import type { Sql } from "../database/database.ts";
+import { feedKeys } from "../settings/feed.ts";
+import { FILE_JOBS, type FileJob, type Settings } from "../settings/settings.ts";
+import { type Due, dueTimes } from "./expected.ts";
+import { fileColumns, heldUpFiles, type LedgerFile, noteOn, shownOutcome } from "./files.ts";
+import { localTime } from "./format.ts";
+
+/** Worst first. `rejected` is said of the latest file, and `new` of a feed that was never polled. */
+const STATES = ["failing", "late", "rejected", "stuck", "new", "ok"] as const;
+const STUCK_MS = 60 * 60 * 1000;
+const MAX_HELD_UP_LISTED = 10;
+
+interface FeedFacts extends Due {
+  name: string;
+  job: FileJob;
+  lastPolledAt: Date | null;
+  lastSuccessAt: Date | null;
+  /** Why the latest poll failed. */
+  error: string | null;
+  lastFile?: LedgerFile;
+  waiting: number;
+  failed: number;
+  /** The first few of the files that wait or fail. */
+  heldUp: LedgerFile[];
+}
+
+export interface FeedStatus extends FeedFacts {
+  state: typeof STATES[number];
+  /** What is wrong, in a sentence. */
+  problem?: string;
+}
+
+/** Every feed in the settings, the worst first. */
+export async function feedStatuses(sql: Sql, settings: Settings): Promise<FeedStatus[]> {
+  const feeds = await Promise.all(
+    FILE_JOBS.flatMap((job) => settings.feedNames(job).map((name) => factsOf(sql, settings, job, name))),
+  );
+  return feeds.map((feed) => ({ ...feed, ...verdictOn(feed, settings.timezone) }))
+    .sort((a, b) => STATES.indexOf(a.state) - STATES.indexOf(b.state) || a.name.localeCompare(b.name));
+}
+
+export function lateness(missedAt: Date, timezone: string): string {
+  return `No file has come for ${localTime(missedAt, timezone)}`;
+}
+
+async function factsOf(sql: Sql, settings: Settings, job: FileJob, name: string): Promise<FeedFacts> {
+  const [[poll], lastFile] = await Promise.all([
+    sql<Pick<FeedFacts, "lastPolledAt" | "lastSuccessAt" | "error" | "waiting" | "failed">[]>`
+      select last_polled_at as "lastPolledAt", last_success_at as "lastSuccessAt", error, waiting, failed
+      from (
+        select count(*) filter (where ${shownOutcome(sql)} = 'waiting')::int as waiting,
+          count(*) filter (where ${shownOutcome(sql)} = 'failed')::int as failed
+        from filehub_arrivals where feed = ${name} and closed_at is null
+      ) counts left join filehub_feeds on name = ${name}`,
+    latestFile(sql, name),
+  ]);
+  const heldUp = poll.waiting + poll.failed > 0 ? await heldUpFiles(sql, name, MAX_HELD_UP_LISTED) : [];
+  // Only this key is read, so that the summary needs none of the other jobs' secrets.
+  const expect = settings.read(feedKeys.expect, job, name, "expect");
+  const lastArrival = async (until: Date): Promise<Date | undefined> =>
+    (lastFile && lastFile.firstSeenAt > until ? await latestFile(sql, name, until) : lastFile)?.firstSeenAt;
+  const due = expect ? await dueTimes(expect, settings.timezone, lastArrival) : {};
+  return { name, job, ...poll, lastFile, heldUp, ...due };
+}
+
+/** The latest file that arrived in full. */
+async function latestFile(sql: Sql, feed: string, until?: Date): Promise<LedgerFile | undefined> {
+  // With `feed =`, the planner may walk the whole ledger backwards in search of a quiet feed's last file.
+  const [file] = await sql<LedgerFile[]>`
+    select ${fileColumns(sql)} from filehub_arrivals
+    where feed between ${feed} and ${feed} and ${shownOutcome(sql)} not in ('waiting', 'withdrawn')
+      ${until ? sql`and first_seen_at <= ${until}` : sql``}
+    order by feed desc, id desc limit 1`;
+  return file;
+}
+
+function verdictOn(feed: FeedFacts, timezone: string): Pick<FeedStatus, "state" | "problem"> {
+  const { error, missedAt, lastFile, heldUp: [held] } = feed;
+  const about = (file: LedgerFile): string => `${file.name}: ${noteOn(file)}`;
+  if (held?.outcome === "failed") return { state: "failing", problem: about(held) };
+  if (error) return { state: "failing", problem: error };
+  if (missedAt) return { state: "late", problem: lateness(missedAt, timezone) };
+  if (lastFile?.outcome === "rejected" && !lastFile.retriedAt) return { state: "rejected", problem: about(lastFile) };
+  if (held && Date.now() - +held.firstSeenAt > STUCK_MS) return { state: "stuck", problem: about(held) };
+  return { state: feed.lastPolledAt ? "ok" : "new" };
+}

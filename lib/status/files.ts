@@ -1,0 +1,75 @@
+/** Reads the ledger's arrivals. Every query here is bound to an index, however long the ledger grows. */
+import type { Sql } from "../database/database.ts";
+
+export type Fragment = ReturnType<Sql["unsafe"]>;
+
+export interface LedgerFile {
+  id: string;
+  feed: string;
+  name: string;
+  size: number;
+  /** `working` is a file that a run holds. One that could not be archived counts as `failed`. */
+  outcome: "processed" | "rejected" | "waiting" | "failed" | "withdrawn" | "working";
+  reason: string | null;
+  hasReport: boolean;
+  firstSeenAt: Date;
+  decidedAt: Date | null;
+  closedAt: Date | null;
+  retriedAt: Date | null;
+  archivedPath: string | null;
+}
+
+export interface FileDetails extends LedgerFile {
+  report: string | null;
+  sha256: string | null;
+  attempts: number;
+  crashes: number;
+}
+
+const MAX_HISTORY = 50;
+
+export function shownOutcome(sql: Sql): Fragment {
+  return sql`
+    case when archive_error is not null then 'failed' when claimed_by is not null and decided_at is null then 'working'
+      else outcome end`;
+}
+
+export function fileColumns(sql: Sql): Fragment {
+  return sql`
+    id, feed, name, size::float8, ${shownOutcome(sql)} as outcome,
+    case when claimed_by is null or decided_at is not null then coalesce(archive_error, reason) end as reason,
+    report is not null as "hasReport", first_seen_at as "firstSeenAt", decided_at as "decidedAt",
+    closed_at as "closedAt", retried_at as "retriedAt", archived_path as "archivedPath"`;
+}
+
+/** Rejected, or delivered with rows left out. It is worded as the two partial indexes are, so that they apply. */
+export function isFaulty(sql: Sql): Fragment {
+  return sql`(outcome = 'rejected' or report is not null)`;
+}
+
+/** Newest first. */
+export async function filesById(sql: Sql, ids: string[]): Promise<FileDetails[]> {
+  return await sql<FileDetails[]>`
+    select ${fileColumns(sql)}, report, sha256, claims as attempts, crashes
+    from filehub_arrivals where id = any (${ids}::bigint[]) order by id desc`;
+}
+
+/** The latest uploads of one name, in any letter case, newest first. */
+export async function historyOf(sql: Sql, name: string, feed?: string): Promise<FileDetails[]> {
+  const rows = await sql`
+    with uploads as materialized (select id, feed from filehub_arrivals where lower(name) = lower(${name}))
+    select id from uploads where ${feed ? sql`feed = ${feed}` : sql`true`} order by id desc limit ${MAX_HISTORY}`;
+  return filesById(sql, rows.map(({ id }) => id));
+}
+
+/** A feed's files that wait or fail: those that fail first, then the oldest. */
+export async function heldUpFiles(sql: Sql, feed: string, limit: number): Promise<LedgerFile[]> {
+  return await sql<LedgerFile[]>`
+    select * from (select ${fileColumns(sql)} from filehub_arrivals where feed = ${feed} and closed_at is null) files
+    where outcome in ('failed', 'waiting') order by outcome, id limit ${limit}`;
+}
+
+/** Why the file is where it is, or what it held. */
+export function noteOn({ outcome, reason }: LedgerFile): string {
+  return reason ?? (outcome === "working" ? "A run is working on it" : "It is ready for the next run");
+}

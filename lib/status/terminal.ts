@@ -1,0 +1,63 @@
+/** What `status` prints. */
+import { eventsOf } from "./events.ts";
+import type { FeedStatus } from "./feeds.ts";
+import { type FileDetails, noteOn } from "./files.ts";
+import { andMore, columns, grouped, localTime } from "./format.ts";
+import type { JobStatus } from "./jobs.ts";
+import type { UnmatchedFiles } from "./unmatched.ts";
+
+const MAX_UNMATCHED_LISTED = 20;
+
+export interface Overview {
+  feeds: FeedStatus[];
+  jobs: JobStatus[];
+  unmatched: UnmatchedFiles[];
+}
+
+export function overviewText({ feeds, jobs, unmatched }: Overview, timezone: string): string {
+  const time = (at?: Date | null): string => at ? localTime(at, timezone) : "-";
+  const feedRows = feeds.map(({ name, state, lastFile, lastPolledAt, nextDueAt }) => {
+    return [name, state, lastFile?.name ?? "-", time(lastFile?.firstSeenAt), time(lastPolledAt), time(nextDueAt)];
+  });
+  const jobRows = jobs.map(({ job, isRunning, status, finishedAt, error }) => {
+    return [job, isRunning ? "running" : status ?? "never run", time(finishedAt), error ?? ""];
+  });
+  return paragraphs([
+    columns([["FEED", "STATE", "LAST FILE", "ARRIVED", "LAST POLL", "NEXT DUE"], ...feedRows]),
+    ...feeds.map(feedNotes),
+    ...unmatched.map(({ server, folder, names }) => [
+      `In ${folder} on ${server}, these match no pattern:`,
+      ...indented([...names.slice(0, MAX_UNMATCHED_LISTED), ...andMore(names.length, MAX_UNMATCHED_LISTED)]),
+    ]),
+    columns([["JOB", "LAST RUN", "ENDED", ""], ...jobRows]),
+    [`Times are in ${timezone}.`],
+  ]);
+}
+
+export function historyText(files: FileDetails[], timezone: string): string {
+  return paragraphs(files.map((file) => [
+    `${file.name} (${file.feed}, ${grouped(file.size)} bytes) ${file.outcome}: ${noteOn(file)}`,
+    ...indented([
+      ...eventsOf(file).map(({ at, text }) => `${localTime(at, timezone)}  ${text}`),
+      ...(file.report && file.report !== file.reason ? ["", ...file.report.split("\n")] : []),
+    ]),
+  ]));
+}
+
+function feedNotes({ name, problem, heldUp, waiting, failed }: FeedStatus): string[] {
+  const isToldBelow = heldUp.some((file) => problem?.startsWith(`${file.name}: `));
+  const notes = [
+    ...(problem && !isToldBelow ? [problem] : []),
+    ...heldUp.map((file) => `${file.name} ${file.outcome === "failed" ? "failed" : "is waiting"}: ${noteOn(file)}`),
+    ...andMore(waiting + failed, heldUp.length),
+  ];
+  return notes.length > 0 ? [`${name}:`, ...indented(notes)] : [];
+}
+
+function indented(lines: string[]): string[] {
+  return lines.map((line) => `  ${line}`.trimEnd());
+}
+
+function paragraphs(groups: string[][]): string {
+  return groups.filter((lines) => lines.length > 0).map((lines) => lines.join("\n")).join("\n\n");
+}

@@ -1,0 +1,60 @@
+/** The part of the summary that asks someone to act. */
+import type { Sql } from "../database/database.ts";
+import type { Settings } from "../settings/settings.ts";
+import { type FeedStatus, feedStatuses, lateness } from "../status/feeds.ts";
+import { type FileDetails, filesById, noteOn } from "../status/files.ts";
+import { andMore, clipped, localTime } from "../status/format.ts";
+
+const MAX_FILES = 30;
+const MAX_REPORT_LINES = 12;
+const MAX_LINE_LENGTH = 300;
+
+export interface Concern {
+  kind: "Late" | "Failing" | "Waiting" | "Rejected" | "Quarantined" | "Rows missing";
+  subject: string;
+  details: string[];
+}
+
+export interface Attention {
+  /** How many there are, listed or not. */
+  count: number;
+  listed: Concern[];
+}
+
+/** The feeds as they are now, and the given files. */
+export async function attentionOf(sql: Sql, settings: Settings, fileIds: string[]): Promise<Attention> {
+  const [feeds, files] = await Promise.all([feedStatuses(sql, settings), filesById(sql, fileIds.slice(0, MAX_FILES))]);
+  const ofFeeds = feeds.flatMap((feed) => feedConcerns(feed, settings.timezone));
+  const heldUp = feeds.flatMap((feed) => feed.heldUp).slice(0, MAX_FILES).map((file): Concern => ({
+    kind: file.outcome === "failed" ? "Failing" : "Waiting",
+    subject: `${file.name} (${file.feed})`,
+    details: [noteOn(file), `First seen ${localTime(file.firstSeenAt, settings.timezone)}`],
+  }));
+  const listed = [...ofFeeds, ...files.map((file) => fileConcern(file, settings)), ...heldUp];
+  return {
+    count: feeds.reduce((sum, { waiting, failed }) => sum + waiting + failed, ofFeeds.length + fileIds.length),
+    listed: listed.map(({ details, ...concern }) => ({
+      ...concern,
+      details: details.map((line) => clipped(line, MAX_LINE_LENGTH)),
+    })),
+  };
+}
+
+function feedConcerns({ name, missedAt, error, heldUp }: FeedStatus, timezone: string): Concern[] {
+  const concerns: Concern[] = [];
+  if (missedAt) concerns.push({ kind: "Late", subject: name, details: [lateness(missedAt, timezone)] });
+  const isToldOfAFile = heldUp.some(({ reason }) => reason === error);
+  if (error && !isToldOfAFile) concerns.push({ kind: "Failing", subject: name, details: [error] });
+  return concerns;
+}
+
+function fileConcern(file: FileDetails, settings: Settings): Concern {
+  const subject = `${file.name} (${file.feed})`;
+  if (file.outcome === "rejected") {
+    const kind = settings.has("timesheets", file.feed) ? "Quarantined" : "Rejected";
+    return { kind, subject, details: [noteOn(file)] };
+  }
+  const lines = file.report!.split("\n").filter((line) => line.trim());
+  const rest = andMore(lines.length, MAX_REPORT_LINES, "in the report beside the processed file");
+  return { kind: "Rows missing", subject, details: [noteOn(file), ...lines.slice(0, MAX_REPORT_LINES), ...rest] };
+}

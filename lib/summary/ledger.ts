@@ -1,0 +1,79 @@
+/** What each day's summary holds, and who has it. */
+import type { Sql } from "../database/database.ts";
+import { type Fragment, isFaulty } from "../status/files.ts";
+
+/** Fixed before the mail is written, so that exactly what it shows is recorded as reported. */
+export interface Contents {
+  day: string;
+  /** An `int8multirange`, as text. */
+  orderIds: string;
+  /** The files that were rejected or had rows left out, newest first. */
+  fileIds: string[];
+}
+
+export interface Sent {
+  edition: number;
+  recipients: string[];
+  sentAt: Date;
+}
+
+export async function sentSummary(sql: Sql, day: string): Promise<Sent | undefined> {
+  const [sent] = await sql<Sent[]>`
+    select edition, recipients, sent_at as "sentAt" from filehub_summaries where day = ${day}::text::date`;
+  return sent;
+}
+
+export async function installationId(sql: Sql): Promise<string> {
+  const [{ installation }] = await sql`select installation from filehub_summary_state`;
+  return installation;
+}
+
+/** What the day's summary has shown already, and `withNews`, whatever is due that none has shown. */
+export async function contentsOf(sql: Sql, day: string, { withNews = true } = {}): Promise<Contents> {
+  const date = sql`${day}::text::date`;
+  const [{ orderIds, fileIds }] = await sql`
+    with news as (
+      select id from orders where order_date = ${date}
+      union all
+      select id from ${ordersIn(sql, sql`(select unreported_order_ids from filehub_summary_state)`)}
+      where order_date < ${date}
+    )
+    select
+      (
+        coalesce((select range_agg(int8range(id, id + 1)) from news where ${withNews}), '{}') +
+        coalesce((select order_ids from filehub_summaries where day = ${date}), '{}')
+      )::text as "orderIds",
+      (
+        select coalesce(jsonb_agg(id::text order by id desc), '[]') from filehub_arrivals
+        where ${isFaulty(sql)} and (reported_on = ${date} or (reported_on is null and ${withNews}))
+          and closed_at is not null and retried_at is null
+      ) as "fileIds"`;
+  return { day, orderIds, fileIds };
+}
+
+/** The orders whose ids lie in a multirange, as a table. The offset keeps each range a scan of the primary key. */
+export function ordersIn(sql: Sql, ids: Fragment): Fragment {
+  return sql`
+    unnest(${ids}) ids cross join lateral (
+      select id, order_id, supplier_code, order_date, order_total, currency from orders
+      where id >= lower(ids) and id < upper(ids) offset 0
+    ) orders`;
+}
+
+export async function recordSent(
+  sql: Sql,
+  { day, orderIds, fileIds }: Contents,
+  { edition, recipients }: Omit<Sent, "sentAt">,
+): Promise<void> {
+  const [date, orders] = [sql`${day}::text::date`, sql`${orderIds}::text::int8multirange`];
+  await sql`
+    with orders as (
+      update filehub_summary_state set unreported_order_ids = unreported_order_ids - ${orders}
+    ), files as (
+      update filehub_arrivals set reported_on = ${date} where id = any (${fileIds}::bigint[]) and reported_on is null
+    )
+    insert into filehub_summaries (day, edition, order_ids, recipients)
+    values (${date}, ${edition}, ${orders}, to_jsonb(${recipients}::text[]))
+    on conflict (day) do update
+    set edition = excluded.edition, order_ids = excluded.order_ids, recipients = excluded.recipients, sent_at = now()`;
+}

@@ -1,0 +1,121 @@
+/** What a day's summary says. The HTML and the plain text are both written from this. */
+import type { Sql } from "../database/database.ts";
+import { counted } from "../errors.ts";
+import type { Settings } from "../settings/settings.ts";
+import { andMore, clipped, grouped, money, today } from "../status/format.ts";
+import { type Attention, attentionOf } from "./attention.ts";
+import { type Contents, ordersIn } from "./ledger.ts";
+
+const MAX_ROWS = 50;
+const MAX_CELL_LENGTH = 80;
+
+export interface Table {
+  title: string;
+  intro?: string;
+  /** The last column holds amounts. */
+  head: string[];
+  rows: string[][];
+  notes: string[];
+}
+
+export interface Report {
+  day: string;
+  subject: string;
+  /** "Tuesday, 23 June 2026" */
+  date: string;
+  orderCount: number;
+  lateCount: number;
+  /** The day's total in each currency. */
+  totals: string[];
+  attention: Attention;
+  tables: Table[];
+  footnotes: string[];
+}
+
+interface Total {
+  isLate: boolean;
+  /** Null for the total of all suppliers. */
+  supplier: string | null;
+  currency: string;
+  orders: number;
+  total: string;
+}
+
+export async function reportOf(sql: Sql, settings: Settings, contents: Contents): Promise<Report> {
+  const { day } = contents;
+  const [totals, attention, [{ ahead }]] = await Promise.all([
+    totalsOf(sql, contents),
+    attentionOf(sql, settings, contents.fileIds),
+    sql`
+      select count(*)::int as ahead from orders
+      where order_date > greatest(${day}::text::date, ${today(settings.timezone)}::text::date)`,
+  ]);
+  const overall = (late: boolean): Total[] => totals.filter(({ isLate, supplier }) => isLate === late && !supplier);
+  const [orderCount, lateCount] = [false, true].map((late) => overall(late).reduce((sum, t) => sum + t.orders, 0));
+  const tables = [
+    await orderTable(sql, contents, false, orderCount),
+    totalTable("Totals by supplier", totals.filter(({ isLate }) => !isLate)),
+    await orderTable(sql, contents, true, lateCount),
+    totalTable("Late arrivals by supplier", totals.filter(({ isLate }) => isLate)),
+  ];
+  const news = [
+    counted(orderCount, "order"),
+    lateCount > 0 && counted(lateCount, "late arrival"),
+    attention.count > 0 && `${attention.count} to look at`,
+  ];
+  return {
+    day,
+    subject: `Daily summary for ${day}: ${news.filter(Boolean).join(", ")}`,
+    date: Temporal.PlainDate.from(day).toLocaleString("en-GB", { dateStyle: "full" }),
+    orderCount,
+    lateCount,
+    totals: overall(false).map(({ total, currency }) => money(total, currency)),
+    attention,
+    tables: tables.filter(({ rows }) => rows.length > 0),
+    footnotes: [
+      ...(ahead > 0 ? [`Dated in the future, and kept for the summary of that day: ${counted(ahead, "order")}.`] : []),
+      `Times are in ${settings.timezone}.`,
+    ],
+  };
+}
+
+export function reportedOrders(sql: Sql, { orderIds }: Contents): ReturnType<typeof ordersIn> {
+  return ordersIn(sql, sql`${orderIds}::text::int8multirange`);
+}
+
+async function totalsOf(sql: Sql, contents: Contents): Promise<Total[]> {
+  return await sql<Total[]>`
+    select "isLate", supplier, currency, sum(orders)::int as orders, sum(total) as total
+    from (
+      select order_date <> ${contents.day}::text::date as "isLate", supplier_code as supplier, currency,
+        count(*) as orders, sum(order_total) as total
+      from ${reportedOrders(sql, contents)} group by 1, 2, 3
+    ) totals
+    group by "isLate", currency, rollup (supplier) order by supplier, currency`;
+}
+
+async function orderTable(sql: Sql, contents: Contents, isLate: boolean, count: number): Promise<Table> {
+  const orders = count === 0 ? [] : await sql`
+    select order_id, supplier_code, order_date::text as date, order_total, currency
+    from ${reportedOrders(sql, contents)} where (order_date <> ${contents.day}::text::date) = ${isLate}
+    order by order_date desc, supplier_code, order_id limit ${MAX_ROWS}`;
+  return {
+    title: isLate ? "Late arrivals" : "Orders",
+    intro: isLate ? "These have an earlier date, and no other summary had shown them." : undefined,
+    head: ["Order", "Supplier", ...(isLate ? ["Date"] : []), "Total"],
+    rows: orders.map((order) => [
+      clipped(order.order_id, MAX_CELL_LENGTH),
+      clipped(order.supplier_code, MAX_CELL_LENGTH),
+      ...(isLate ? [order.date] : []),
+      money(order.order_total, order.currency),
+    ]),
+    notes: andMore(count, MAX_ROWS, "in the attachment"),
+  };
+}
+
+function totalTable(title: string, totals: Total[]): Table {
+  const rows = totals.flatMap(({ supplier, orders, total, currency }) =>
+    supplier ? [[clipped(supplier, MAX_CELL_LENGTH), grouped(orders), money(total, currency)]] : []
+  );
+  return { title, head: ["Supplier", "Orders", "Total"], rows, notes: [] };
+}

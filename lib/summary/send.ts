@@ -1,0 +1,84 @@
+/** Sends a day's summary to each recipient once. */
+import { createHash } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { InferOutput } from "valibot";
+import { log } from "../log.ts";
+import type { Run } from "../loop/handler.ts";
+import type { summary } from "../settings/summary.ts";
+import { attachmentOf } from "./attachment.ts";
+import { htmlOf } from "./html.ts";
+import { type Contents, contentsOf, installationId, recordSent, sentSummary } from "./ledger.ts";
+import type { Mail, Mailer } from "./mailer.ts";
+import { reportOf } from "./report.ts";
+import { textOf } from "./text.ts";
+
+const LOCK_POLL_MS = 200;
+const MAX_LOCK_WAIT_MS = 5 * 60 * 1000;
+
+export interface Request extends InferOutput<typeof summary> {
+  day: string;
+  force: boolean;
+  mailer: Mailer;
+}
+
+export async function sendSummary(run: Run, request: Request): Promise<void> {
+  const { day, force, mailer } = request;
+  const { sql } = run.database;
+  await using _ = await takeTurn(run);
+  const sent = await sentSummary(sql, day);
+  const served = force ? [] : sent?.recipients ?? [];
+  const addresses = new Map(request.to.map(({ address }) => [address.toLowerCase(), address]));
+  const pending = [...addresses.values()].filter((address) => !served.includes(address.toLowerCase()));
+  if (pending.length === 0) return log.info("This day's summary has gone already; --force sends it again", { day });
+
+  // Those who missed an edition get that same one. Anything newer in it would never reach the others.
+  const isNewEdition = force || !sent;
+  const edition = (sent?.edition ?? 0) + Number(isNewEdition);
+  const contents = await contentsOf(sql, day, { withNews: isNewEdition });
+  const mail = await compose(run, request, contents, edition, pending);
+  run.signal.throwIfAborted();
+  const refusals = await mailer.send(mail);
+
+  const accepted = pending.filter((address) => !refusals.has(address));
+  const recipients = [...served, ...accepted.map((address) => address.toLowerCase())];
+  await recordSent(sql, contents, { edition, recipients });
+  log.info("Summary sent", { subject: mail.subject, to: accepted });
+  if (refusals.size === 0) return;
+  const reasons = Array.from(refusals, ([address, reason]) => `${address} was refused: ${reason}`);
+  throw new Error(`${reasons.join("; ")}. The others have the mail, and the next run for ${day} leaves them out`);
+}
+
+/** One summary at a time, whatever its day, since two days could both take the same late arrival. */
+async function takeTurn({ database, signal }: Run): Promise<AsyncDisposable> {
+  for (let waited = 0; waited < MAX_LOCK_WAIT_MS; waited += LOCK_POLL_MS) {
+    const lock = await database.tryLock("summary");
+    if (lock) return lock;
+    await sleep(LOCK_POLL_MS, undefined, { signal });
+  }
+  throw new Error(`Another summary has been under way for ${MAX_LOCK_WAIT_MS / 60_000} minutes`);
+}
+
+async function compose(
+  { database: { sql }, settings }: Run,
+  { from, to, day }: Request,
+  contents: Contents,
+  edition: number,
+  recipients: string[],
+): Promise<Mail> {
+  const report = await reportOf(sql, settings, contents);
+  // Mailboxes drop a second mail with a known id. So a repeat after a crash has the same id, unless it holds news.
+  const identity = JSON.stringify([await installationId(sql), edition, contents]);
+  const name = `summary-${day}-${createHash("sha256").update(identity).digest("hex").slice(0, 16)}`;
+  return {
+    name,
+    messageId: `<${name}@${from.address.split("@")[1]}>`,
+    envelope: { from: from.address, to: recipients },
+    from,
+    to,
+    subject: report.subject,
+    headers: { "Auto-Submitted": "auto-generated" },
+    text: textOf(report),
+    html: await htmlOf(report),
+    attachments: [await attachmentOf(sql, contents)],
+  };
+}

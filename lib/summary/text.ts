@@ -1,0 +1,29 @@
+import { counted } from "../errors.ts";
+import { andMore, columns } from "../status/format.ts";
+import type { Attention } from "./attention.ts";
+import type { Report, Table } from "./report.ts";
+
+export function textOf({ date, orderCount, totals, attention, tables, footnotes }: Report): string {
+  const sections = [
+    [`Daily summary for ${date}`],
+    [counted(orderCount, "order"), ...totals],
+    ...tables.map(tableLines),
+    attentionLines(attention),
+    footnotes,
+  ];
+  return `${sections.map((lines) => lines.join("\n")).join("\n\n")}\n`;
+}
+
+function tableLines({ title, intro, head, rows, notes }: Table): string[] {
+  const lines = columns([head, ...rows], { alignLastRight: true });
+  return [title.toUpperCase(), ...(intro ? [intro] : []), ...lines, ...notes];
+}
+
+function attentionLines({ count, listed }: Attention): string[] {
+  if (count === 0) return ["Nothing needs attention."];
+  return [
+    "NEEDS ATTENTION",
+    ...listed.flatMap(({ kind, subject, details }) => [`${kind}: ${subject}`, ...details.map((line) => `    ${line}`)]),
+    ...andMore(count, listed.length),
+  ];
+}

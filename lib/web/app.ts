@@ -1,0 +1,73 @@
+import { type Context, Hono } from "hono";
+import { bodyLimit } from "hono/body-limit";
+import { HTTPException } from "hono/http-exception";
+import { secureHeaders } from "hono/secure-headers";
+import { timeout } from "hono/timeout";
+import type { ContentfulStatusCode } from "hono/utils/http-status";
+import { SettingsError } from "../errors.ts";
+import { log } from "../log.ts";
+import { CannotRetry } from "../loop/retry.ts";
+import { reasonOf } from "../secrets.ts";
+import { actions } from "./actions.ts";
+import { auth } from "./auth.ts";
+import type { Hub } from "./hub.ts";
+import { metricsOf } from "./metrics.ts";
+import { errorPage } from "./pages/layout.ts";
+import { pages } from "./pages/routes.ts";
+import { isBrowser } from "./request.ts";
+import { AlreadyRunning } from "./runner.ts";
+
+const READY_WITHIN_MS = 2000;
+const MAX_BODY_BYTES = 16 * 1024;
+const STYLE = ["base", "lists"].map((name) => Deno.readTextFileSync(new URL(`pages/${name}.css`, import.meta.url)))
+  .join("");
+
+const headers = secureHeaders({
+  contentSecurityPolicy: {
+    defaultSrc: ["'none'"],
+    styleSrc: ["'self'"],
+    // The mail's preview has its styles on its elements.
+    styleSrcAttr: ["'unsafe-inline'"],
+    imgSrc: ["data:"],
+    formAction: ["'self'"],
+    frameAncestors: ["'none'"],
+    baseUri: ["'none'"],
+  },
+  // With no referrer at all, a browser would hide our own forms' Origin.
+  referrerPolicy: "same-origin",
+  strictTransportSecurity: false,
+});
+
+export function createApp(hub: Hub, token: string): Hono {
+  const notReady = new HTTPException(503, { message: "The database does not answer" });
+  return new Hono()
+    .use(headers, bodyLimit({ maxSize: MAX_BODY_BYTES }), (c, next) => (c.header("Cache-Control", "no-store"), next()))
+    .get("/healthz", (c) => c.json({ status: "ok" }))
+    .get("/readyz", timeout(READY_WITHIN_MS, notReady), async (c) => {
+      // This route is open to all, so it gives no reason.
+      await hub.ledger.open().then(({ sql }) => sql`select`).catch(() => Promise.reject(notReady));
+      return c.json({ status: "ready" });
+    })
+    .get("/style.css", (c) => c.body(STYLE, 200, { "Content-Type": "text/css; charset=utf-8" }))
+    .route("/", auth(token))
+    .get("/metrics", async (c) => c.body(await metricsOf(hub), 200, { "Content-Type": "text/plain; version=0.0.4" }))
+    .route("/", actions(hub))
+    .route("/", pages(hub))
+    .notFound((c) => refuse(c, 404, "There is no such page"))
+    .onError((error, c) => {
+      const [status, reason] = [statusOf(error), reasonOf(error) || "The request was refused"];
+      if (status === 503 && error !== notReady) log.error("A request failed", { path: c.req.path, reason });
+      return refuse(c, status, reason);
+    });
+}
+
+/** An error that nobody sorted comes from the database or a partner's server, and may pass. */
+function statusOf(error: Error): ContentfulStatusCode {
+  if (error instanceof HTTPException) return error.status;
+  if (error instanceof AlreadyRunning || error instanceof CannotRetry) return 409;
+  return error instanceof SettingsError ? 400 : 503;
+}
+
+function refuse(c: Context, status: ContentfulStatusCode, reason: string): Response | Promise<Response> {
+  return isBrowser(c) ? c.html(errorPage(status, reason), status) : c.json({ error: reason }, status);
+}

@@ -1,0 +1,53 @@
+/** Prometheus's text format. Every figure comes from the ledger, so runs that serve did not start count too. */
+import { totalCounts } from "../status/counts.ts";
+import { type FeedStatus, feedStatuses } from "../status/feeds.ts";
+import type { JobStatus } from "../status/jobs.ts";
+import { type Hub, liveJobs } from "./hub.ts";
+
+type Value = number | boolean | Date | null | undefined;
+type Sample = [labels: Record<string, string>, value: Value];
+
+export async function metricsOf(hub: Hub): Promise<string> {
+  const { sql } = await hub.ledger.current();
+  const [feeds, jobs, totals] = await Promise.all([
+    feedStatuses(sql, hub.settings),
+    liveJobs(hub, sql),
+    totalCounts(sql),
+  ]);
+  const perFeed = (value: (feed: FeedStatus) => Value): Sample[] =>
+    feeds.map((one) => [{ feed: one.name }, value(one)]);
+  // Prometheus keeps the label "job" for itself.
+  const perJob = (value: (job: JobStatus) => Value): Sample[] => jobs.map((one) => [{ task: one.job }, value(one)]);
+  const finished = feeds.flatMap(({ name }) =>
+    (["processed", "rejected"] as const).map((outcome): Sample => [
+      { feed: name, outcome },
+      totals.get(name)?.[outcome] ?? 0,
+    ])
+  );
+  const heldUp = feeds.flatMap((feed) =>
+    (["waiting", "failed"] as const).map((outcome): Sample => [{ feed: feed.name, outcome }, feed[outcome]])
+  );
+  const families: [name: string, help: string, samples: Sample[]][] = [
+    ["files_total", "Files that were finished with.", finished],
+    ["files_open", "Files that are still in their folder.", heldUp],
+    ["feed_overdue", "1 if no file came for the latest expect time.", perFeed((feed) => Boolean(feed.missedAt))],
+    ["feed_failing", "1 if the latest poll or a file failed.", perFeed((feed) => feed.state === "failing")],
+    ["feed_last_success_timestamp_seconds", "The latest poll with no failure.", perFeed((feed) => feed.lastSuccessAt)],
+    ["feed_last_file_timestamp_seconds", "When the latest file came.", perFeed((feed) => feed.lastFile?.firstSeenAt)],
+    ["job_running", "1 while the job runs.", perJob((job) => job.isRunning)],
+    ["job_failing", "1 if the latest run failed.", perJob((job) => job.status === "failed")],
+    ["job_last_success_timestamp_seconds", "The end of the latest good run.", perJob((job) => job.lastSuccessAt)],
+    ["job_last_duration_seconds", "How long the latest run took.", perJob((job) => job.seconds)],
+  ];
+  return families.flatMap(([name, help, samples]) => [
+    `# HELP filehub_${name} ${help}\n`,
+    `# TYPE filehub_${name} ${name.endsWith("_total") ? "counter" : "gauge"}\n`,
+    ...samples.map((sample) => line(`filehub_${name}`, sample)),
+  ]).join("");
+}
+
+/** What has never happened is 0, so that a rule on its age still fires. */
+function line(name: string, [labels, value]: Sample): string {
+  const pairs = Object.entries(labels).map(([key, text]) => `${key}=${JSON.stringify(text)}`);
+  return `${name}{${pairs.join()}} ${value instanceof Date ? +value / 1000 : Number(value ?? 0)}\n`;
+}

@@ -1,0 +1,59 @@
+import { STATUS_CODES } from "node:http";
+import { html } from "hono/html";
+import type { Html } from "./parts.ts";
+
+const SECTIONS = { Feeds: "/", Files: "/files", Orders: "/orders", "Daily mail": "/mail" };
+
+const ICON = `data:image/svg+xml,${
+  encodeURIComponent(
+    '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 16 16"><rect width="16" height="16" rx="4" fill="#2456c9"/>' +
+      '<path d="M8 3v6M5.5 6.5 8 9l2.5-2.5M4 12h8" fill="none" stroke="#fff" stroke-width="1.6"/></svg>',
+  )
+}`;
+
+interface Frame {
+  title: string;
+  section?: keyof typeof SECTIONS;
+  /** Named in the footer, on a page that shows times. */
+  timezone?: string;
+  reloadSeconds?: number;
+  hasMenu?: boolean;
+}
+
+export function layout({ title, section, timezone, reloadSeconds, hasMenu = true }: Frame, content: Html): Html {
+  const links = Object.entries(SECTIONS).map(([name, path]) =>
+    html`<a href="${path}" aria-current="${name === section ? "page" : "false"}">${name}</a>`
+  );
+  return html`
+    <!DOCTYPE html>
+    <html lang="en">
+      <head>
+        <meta charset="utf-8">
+        <meta name="viewport" content="width=device-width, initial-scale=1">
+        ${reloadSeconds && html`<meta http-equiv="refresh" content="${reloadSeconds}">`}
+        <title>${title} · filehub</title>
+        <link rel="icon" href="${ICON}">
+        <link rel="stylesheet" href="/style.css">
+      </head>
+      <body>
+        <header>
+          <span class="brand"><img src="${ICON}" alt="" width="22" height="22">filehub</span>
+          ${hasMenu && html`<nav aria-label="Sections">${links}</nav>`}
+        </header>
+        <main>${content}</main>
+        ${timezone && html`<footer>Times are in ${timezone}.</footer>`}
+      </body>
+    </html>
+  `;
+}
+
+export function errorPage(status: number, reason: string): Html {
+  const title = status === 409 ? "Not now" : STATUS_CODES[status]!;
+  return layout(
+    { title },
+    html`
+      <h1>${title}</h1>
+      <p class="notice bad" role="alert">${reason}</p>
+    `,
+  );
+}

@@ -1,0 +1,89 @@
+/** Pieces that several pages share. `html` escapes every value that is not itself made by `html`. */
+import { html } from "hono/html";
+import type { Job } from "../../settings/settings.ts";
+import type { LedgerFile } from "../../status/files.ts";
+import { localTime, today } from "../../status/format.ts";
+
+export type Html = ReturnType<typeof html>;
+type Content = Html | string | number | false | null | undefined | Content[];
+
+const TONES: Record<string, string> = {
+  ...{ ok: "good", processed: "good", succeeded: "good" },
+  ...{ failing: "bad", failed: "bad", late: "bad", rejected: "bad" },
+  ...{ stuck: "warn", waiting: "warn", incomplete: "warn" },
+  ...{ running: "busy", working: "busy" },
+};
+
+const NEAR_DAYS: Record<number, string> = { [-1]: "yesterday", 0: "today", 1: "tomorrow" };
+
+export function badge(word: string): Html {
+  return html`<span class="badge ${TONES[word]}">${word}</span>`;
+}
+
+export function fileBadge({ outcome, retriedAt, hasReport }: LedgerFile): Html {
+  return badge(retriedAt ? "retried" : outcome === "processed" && hasReport ? "incomplete" : outcome);
+}
+
+export function fileLink({ id, name }: Pick<LedgerFile, "id" | "name">): Html {
+  return html`<a href="/files/${id}">${name}</a>`;
+}
+
+export function time(at: Date | null | undefined, timezone: string): Html | undefined {
+  if (!at) return undefined;
+  const [day, clock] = localTime(at, timezone).split(" ");
+  const near = NEAR_DAYS[Temporal.PlainDate.from(day).since(today(timezone)).days];
+  return html`<time datetime="${at.toISOString()}">${near ?? day} ${clock}</time>`;
+}
+
+export function below(content: Content): Content {
+  return content && html`<div class="quiet">${content}</div>`;
+}
+
+export interface Column<Row> {
+  title: string;
+  cell(row: Row): Content;
+  /** On a phone, a row is a card: its `lead` cell is the heading, and only plain cells and numbers are labelled. */
+  kind?: "lead" | "number" | "wide" | "end";
+}
+
+export function table<Row>(rows: Row[], columns: Column<NoInfer<Row>>[], whenEmpty = "Nothing matches."): Html {
+  if (rows.length === 0) return html`<p class="card empty">${whenEmpty}</p>`;
+  const cells = (row: Row): Html[] =>
+    columns.map(({ title, cell, kind }) => html`<td class="${kind}" data-title="${title}">${cell(row)}</td>`);
+  const titles = columns.map(({ title, kind }) => html`<th scope="col" class="${kind}">${title}</th>`);
+  return html`
+    <table class="card list">
+      <thead>
+        <tr>${titles}</tr>
+      </thead>
+      <tbody>${rows.map((row) => html`<tr>${cells(row)}</tr>`)}</tbody>
+    </table>
+  `;
+}
+
+export function facts(entries: [term: string, value: Content][]): Html {
+  const items = entries.map(([term, value]) =>
+    value && html`
+      <dt>${term}</dt>
+      <dd>${value}</dd>
+    `
+  );
+  return html`<dl class="card">${items}</dl>`;
+}
+
+export function linkTo(path: string, query: object): string {
+  return `${path}?${new URLSearchParams(Object.entries(query).filter(([, value]) => value))}`;
+}
+
+export function nextPage(label: string, href: string | undefined): Content {
+  return href && html`<p class="more"><a class="button" rel="next" href="${href}">${label}</a></p>`;
+}
+
+export function runButton(job: Job, { feed, isRunning = false }: { feed?: string; isRunning?: boolean }): Html {
+  return html`
+    <form method="post" action="/jobs/${job}/run">
+      ${feed && html`<input type="hidden" name="feed" value="${feed}">`}
+      <button aria-label="Run now: ${feed ?? job}" ${isRunning && "disabled"}>Run now</button>
+    </form>
+  `;
+}

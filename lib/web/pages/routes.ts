@@ -1,0 +1,47 @@
+import { Hono } from "hono";
+import * as v from "valibot";
+import { day } from "../../settings/summary.ts";
+import { filesById } from "../../status/files.ts";
+import { today } from "../../status/format.ts";
+import { FILE_FILTERS, searchOrders } from "../../status/search.ts";
+import type { Hub } from "../hub.ts";
+import { found, idOf, queryOf, rowId, runId } from "../request.ts";
+import { feedsPage } from "./feeds.ts";
+import { filePage, filesPage } from "./files.ts";
+import { mailPage } from "./mail.ts";
+import { orderPage, ordersPage } from "./orders.ts";
+
+const text = v.string();
+const outcome = v.picklist(FILE_FILTERS, `must be one of ${FILE_FILTERS.join(", ")}`);
+
+export function pages(hub: Hub): Hono {
+  const { settings, ledger, runner } = hub;
+  const { timezone } = settings;
+  return new Hono()
+    .get("/", async (c) => {
+      const { run } = queryOf(c, { run: runId });
+      return c.html(await feedsPage(hub, run ? await runner.report(run) : undefined));
+    })
+    .get("/files", async (c) => {
+      const search = queryOf(c, { text, feed: text, outcome, before: rowId });
+      return c.html(await filesPage((await ledger.current()).sql, settings, search));
+    })
+    .get("/files/:id", async (c) => {
+      const { sql } = await ledger.current();
+      const [file] = await filesById(sql, [idOf(c, rowId, "file")]);
+      return c.html(await filePage(sql, settings, found(file, "file")));
+    })
+    .get("/orders", async (c) => {
+      const search = queryOf(c, { text, date: day, file: rowId, before: rowId });
+      return c.html(await ordersPage((await ledger.open()).sql, timezone, search));
+    })
+    .get("/orders/:id", async (c) => {
+      const { sql } = await ledger.open();
+      const { rows: [order] } = await searchOrders(sql, { id: idOf(c, rowId, "order") });
+      return c.html(await orderPage(sql, timezone, found(order, "order"), queryOf(c, { after: rowId }).after));
+    })
+    .get("/mail", async (c) => {
+      const { date = today(timezone) } = queryOf(c, { date: day });
+      return c.html(await mailPage((await ledger.current()).sql, settings, date));
+    });
+}
