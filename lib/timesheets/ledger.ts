@@ -48,7 +48,8 @@ export class Ledger {
     try {
       const [{ id }] = await this.sql`
         with batch as (
-          insert into filehub_timesheet_batches (feed, destination, sender, arrival_id, file_name, sha256, summary, report)
+          insert into filehub_timesheet_batches
+            (feed, destination, sender, arrival_id, file_name, sha256, summary, report)
           values (${this.feed}, ${this.destination}, ${sender}, ${file.id}, ${file.name}, ${file.sha256}, ${summary},
             ${report ? printable(report) : null})
           returning id

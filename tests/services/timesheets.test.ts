@@ -21,7 +21,8 @@ let topics = 0;
 Deno.test.beforeAll(async () => {
   const settings = {
     "authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
-    "super.users": "User:ANONYMOUS",
+    "super.users": "User:ANONYMOUS;User:CN=filehub test server",
+    "listener.name.tls.ssl.client.auth": "required",
   };
   postgres = await startPostgres();
   kafka = await startKafka({ proxyPort: proxyPort = freePort(), settings });
@@ -166,7 +167,7 @@ Deno.test("a lost receipt stops the feed until the settings say what happened", 
   using hub = await newHub();
   await killAt(hub, answerTo("EndTxn"));
   const [{ sender }] = await hub.query("select sender from filehub_timesheet_batches");
-  while ((await hub.paid()).length < ROWS);
+  assert.equal((await hub.paid()).length, ROWS);
   await admin.deleteGroups({ groups: [sender] });
   await assertFails(hub, /the receipt is gone.*lost_receipts = \{ 1 = "published" \}/);
   hub.deliverTo({}, { lost_receipts: { 1: "published" } });
@@ -270,12 +271,12 @@ Deno.test("TLS and SASL work with just the documented ACLs, and a wrong secret o
 
   hub.upload("in/a.csv", sheet(ROWS));
   hub.deliverTo({ ...at("tls"), tls: true });
-  await assertFails(hub, /certificate/);
+  await assertFails(hub, /unable to verify/);
   hub.deliverTo({ ...at("saslTls"), tls, ...login("PLAIN", "wrong-password") });
   assert.doesNotMatch(await assertFails(hub, /SASL authentication failed/), /wrong-password/);
 
   const destinations = [
-    { ...at("tls"), tls },
+    { ...at("tls"), tls: { ...tls, certificate_file: kafka.certificateFile, key_file: kafka.keyFile } },
     { ...at("saslTls"), tls, ...login("PLAIN") },
     { ...at("saslTls"), tls, ...login("SCRAM-SHA-512") },
     { ...at("sasl"), ...login("SCRAM-SHA-256") },

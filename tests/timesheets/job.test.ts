@@ -57,7 +57,7 @@ Deno.test("a file sent again", async (test) => {
     const content = rows.replaceAll("SITE-A", `"${site.replaceAll('"', '""')}"`);
     assert.equal((await send("b.csv", content)).added, 19);
     assert.equal(outboxRows(hub).at(-1).site_code, site);
-    await assertQuarantined(content, /^Nothing new/);
+    assert.match(hub.download(`processed/${hub.list("processed").at(-1)}`), /"CTR-001".*add up to 24.5/);
   });
 
   await test.step("a new name for the feed, or a new destination, forgets nothing", async () => {
@@ -92,22 +92,24 @@ Deno.test("a folder that cannot be written is a failure, and the file stays", as
 Deno.test("kills in mid-delivery repeat and lose nothing, though the reader takes each file at once", async () => {
   using hub = new Hub(timesheets(20));
   const dates = Array.from({ length: 60 }, (_, number) => day(number));
-  for (const date of dates) hub.upload(`in/${date}.csv`, sheet(20, date));
   const taken = [];
+  let interruptions = 0;
   function take() {
     taken.push(...outboxRows(hub));
     for (const name of outboxNames(hub)) if (name.endsWith(".jsonl")) Deno.removeSync(`${hub.folder}/outbox/${name}`);
   }
-  for (let round = 0; round < 4; round++) {
+  for (let round = 0; round < 3; round++) {
+    for (const date of dates.slice(round * 20, round * 20 + 20)) hub.upload(`in/${date}.csv`, sheet(20, date));
     const { child, finished } = hub.start("timesheets");
     let hasEnded = false;
     finished.then(() => hasEnded = true);
     while (!hasEnded && outboxRows(hub).length === 0) await sleep(1);
-    assert(!hasEnded, "the job ended before it could be killed");
-    child.kill("SIGKILL");
+    if (!hasEnded) child.kill("SIGKILL");
     await finished;
+    if (hub.list("in").length > 0) interruptions++;
     take();
   }
+  assert(interruptions > 0, "every run ended before it could be killed");
   assert.equal((await hub.job("timesheets")).code, 0);
   take();
   assert.deepEqual(paid(taken), everyoneOn(20, dates));

@@ -1,4 +1,3 @@
-import { globSync } from "node:fs";
 import { findProgram, run } from "./process.ts";
 
 export const USER = "partner";
@@ -9,7 +8,7 @@ export const PASSWORD = "partner-test-password";
  * nss_wrapper stands in for /etc/passwd, so the system's accounts stay as they are.
  */
 export async function privateAccount(folder: string, home: string): Promise<Record<string, string>> {
-  const library = findProgram("libnss_wrapper.so", "libnss-wrapper", globSync("/usr/lib/*-linux-gnu"));
+  const library = findProgram("libnss_wrapper.so", "libnss-wrapper", [`/usr/lib/${Deno.build.arch}-linux-gnu`]);
   const hash = (await run([findProgram("openssl", "openssl"), "passwd", "-6", PASSWORD])).trim();
   const unprivileged = ["sshd", "nobody"].map((name) => `${name}:*:65534:65534::/:/bin/false\n`).join("");
   const [passwd, group] = [`${folder}/passwd`, `${folder}/group`];

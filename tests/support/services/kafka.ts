@@ -1,5 +1,7 @@
+import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { fileURLToPath } from "node:url";
+import pRetry from "p-retry";
 import { type Certificates, makeCertificates } from "./certificates.ts";
 import { Daemon, findProgram, freePort, HOST, owning, properties, run, scratchFolder } from "./process.ts";
 
@@ -53,6 +55,7 @@ export async function startKafka(options: KafkaOptions = {}) {
   await daemon.start();
 
   async function read(topic: string, isolation: string): Promise<KafkaMessage[]> {
+    await transactionsMarked(ports.plain);
     const settings = ["-X", `isolation.level=${isolation}`, "-X", "fetch.wait.max.ms=10"];
     const lines = await run([kcat, "-b", broker, "-C", "-t", topic, "-e", "-q", "-J", ...settings]);
     return lines.split("\n").filter(Boolean).map(parseMessage);
@@ -63,7 +66,7 @@ export async function startKafka(options: KafkaOptions = {}) {
     ports,
     user: USER,
     password: PASSWORD,
-    caFile: certificates.caFile,
+    ...certificates,
     async createTopic(topic: string, partitions: number): Promise<void> {
       const { Admin } = await import("@platformatic/kafka");
       const admin = new Admin({ clientId: "tests", bootstrapBrokers: [broker] });
@@ -76,6 +79,16 @@ export async function startKafka(options: KafkaOptions = {}) {
     stop: (signal?: Deno.Signal) => daemon.stop(signal),
     start: () => daemon.start(),
   });
+}
+
+/** A broker acknowledges a commit a moment before consumers can see it. */
+async function transactionsMarked(port: number): Promise<void> {
+  const { Connection, listTransactionsV0 } = await import("@platformatic/kafka");
+  const connection = new Connection("tests");
+  await connection.connect(HOST, port);
+  const ending = () => listTransactionsV0.api.async(connection, ["PrepareCommit", "PrepareAbort"], [], -1n, null);
+  await pRetry(async () => assert.deepEqual((await ending()).transactionStates, []), { minTimeout: 20 })
+    .finally(() => connection.close());
 }
 
 function parseMessage(line: string): KafkaMessage {
@@ -113,6 +126,8 @@ async function brokerSettings(folder: string, ports: Ports, tls: Certificates, o
     "listener.security.protocol.map": protocols.map((pair) => pair.join(":")).join().toUpperCase(),
     "ssl.keystore.type": "PEM",
     "ssl.keystore.location": keystore,
+    "ssl.truststore.type": "PEM",
+    "ssl.truststore.location": tls.caFile,
     "sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-256,SCRAM-SHA-512",
     ...Object.fromEntries(logins),
     "auto.create.topics.enable": false,

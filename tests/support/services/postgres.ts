@@ -1,7 +1,8 @@
-import { globSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { dirname } from "node:path";
 import { Daemon, findProgram, freePort, HOST, IS_ROOT, owning, run, scratchFolder, succeeds } from "./process.ts";
 
+const INSTALLED = "/usr/lib/postgresql";
 const USER = "filehub";
 const PASSWORD = "postgres-test-password";
 const NOBODY = 65534;
@@ -10,7 +11,8 @@ export type Postgres = Awaited<ReturnType<typeof startPostgres>>;
 
 /** A real PostgreSQL server with its default durability. */
 export async function startPostgres() {
-  const programs = dirname(findProgram("initdb", "postgresql", globSync("/usr/lib/postgresql/*/bin")));
+  const versions = existsSync(INSTALLED) ? readdirSync(INSTALLED) : [];
+  const programs = dirname(findProgram("initdb", "postgresql", versions.map((name) => `${INSTALLED}/${name}/bin`)));
   await using stack = new AsyncDisposableStack();
   const folder = await scratchFolder(stack, "postgres");
   const port = freePort();
