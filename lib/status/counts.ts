@@ -1,5 +1,6 @@
 /** Reads the ledger's daily totals of finished files. */
 import type { Sql } from "../database/database.ts";
+import type { Fragment } from "./files.ts";
 
 const CHART_DAYS = 14;
 
@@ -15,11 +16,11 @@ export interface DayCounts extends Counts {
 /** For each feed, the two weeks that end with `lastDay`. */
 export async function recentDays(sql: Sql, feeds: string[], lastDay: string): Promise<Map<string, DayCounts[]>> {
   const rows = await sql<(DayCounts & { feed: string })[]>`
-    select feed, day::text, ${sums(sql)}
-    from unnest(${feeds}::text[]) feed
+    select feed, day::text, processed, rejected
+    from unnest(${feeds}::text[]) feeds (feed)
     cross join (select ${lastDay}::text::date - ago as day from generate_series(0, ${CHART_DAYS - 1}::int) ago) days
-    left join filehub_daily_counts using (feed, day)
-    group by feed, day order by day`;
+    cross join lateral (select ${sums(sql)} from filehub_daily_counts where feed = feeds.feed and day = days.day) sums
+    order by days.day`;
   return Map.groupBy(rows, ({ feed }) => feed);
 }
 
@@ -28,7 +29,7 @@ export async function totalCounts(sql: Sql): Promise<Map<string, Counts>> {
   return new Map(rows.map((row) => [row.feed, row]));
 }
 
-function sums(sql: Sql): ReturnType<Sql["unsafe"]> {
+function sums(sql: Sql): Fragment {
   return sql`
     coalesce(sum(files) filter (where outcome = 'processed'), 0)::float8 as processed,
     coalesce(sum(files) filter (where outcome = 'rejected'), 0)::float8 as rejected`;

@@ -3,13 +3,14 @@ import type { Sql } from "../database/database.ts";
 import { feedKeys } from "../settings/feed.ts";
 import { FILE_JOBS, type FileJob, type Settings } from "../settings/settings.ts";
 import { type Due, dueTimes } from "./expected.ts";
-import { fileColumns, heldUpFiles, type LedgerFile, noteOn, shownOutcome } from "./files.ts";
+import { fileColumns, heldUpFiles, isFaulty, type LedgerFile, noteOn, shownOutcome } from "./files.ts";
 import { localTime } from "./format.ts";
 
-/** Worst first. `rejected` is said of the latest file, and `new` of a feed that was never polled. */
-const STATES = ["failing", "late", "rejected", "stuck", "new", "ok"] as const;
+/** Worst first. A feed is `new` until its first poll. */
+const STATES = ["failing", "late", "rejected", "incomplete", "stuck", "new", "ok"] as const;
 const STUCK_MS = 60 * 60 * 1000;
 const MAX_HELD_UP_LISTED = 10;
+const LATEST_FAULTY_READ = 500;
 
 interface FeedFacts extends Due {
   name: string;
@@ -19,6 +20,8 @@ interface FeedFacts extends Due {
   /** Why the latest poll failed. */
   error: string | null;
   lastFile?: LedgerFile;
+  /** A recent file that was rejected or had rows left out, and that nothing has made up for. */
+  faultyFile?: LedgerFile;
   waiting: number;
   failed: number;
   /** The first few of the files that wait or fail. */
@@ -33,10 +36,12 @@ export interface FeedStatus extends FeedFacts {
 
 /** Every feed in the settings, the worst first. */
 export async function feedStatuses(sql: Sql, settings: Settings): Promise<FeedStatus[]> {
-  const feeds = await Promise.all(
-    FILE_JOBS.flatMap((job) => settings.feedNames(job).map((name) => factsOf(sql, settings, job, name))),
-  );
-  return feeds.map((feed) => ({ ...feed, ...verdictOn(feed, settings.timezone) }))
+  const [faulty, ...feeds] = await Promise.all([
+    recentlyFaulty(sql),
+    ...FILE_JOBS.flatMap((job) => settings.feedNames(job).map((name) => factsOf(sql, settings, job, name))),
+  ]);
+  return feeds.map((feed) => ({ ...feed, faultyFile: faulty.find((file) => file.feed === feed.name) }))
+    .map((feed) => ({ ...feed, ...verdictOn(feed, settings.timezone) }))
     .sort((a, b) => STATES.indexOf(a.state) - STATES.indexOf(b.state) || a.name.localeCompare(b.name));
 }
 
@@ -75,13 +80,26 @@ async function latestFile(sql: Sql, feed: string, until?: Date): Promise<LedgerF
   return file;
 }
 
+/** For each feed, the latest faulty file of the past day that was neither retried nor followed by one of its name. */
+async function recentlyFaulty(sql: Sql): Promise<LedgerFile[]> {
+  return await sql<LedgerFile[]>`
+    select distinct on (feed) ${fileColumns(sql)}
+    from (select * from filehub_arrivals where ${isFaulty(sql)} order by id desc limit ${LATEST_FAULTY_READ}) faulty
+    where decided_at > now() - interval '1 day' and retried_at is null and not exists (
+      select from (select id, feed, outcome from filehub_arrivals where lower(name) = lower(faulty.name) offset 0) later
+      where later.id > faulty.id and later.feed = faulty.feed and later.outcome = 'processed'
+    )
+    order by feed, id desc`;
+}
+
 function verdictOn(feed: FeedFacts, timezone: string): Pick<FeedStatus, "state" | "problem"> {
   const { error, missedAt, lastFile, heldUp: [held] } = feed;
   const about = (file: LedgerFile): string => `${file.name}: ${noteOn(file)}`;
   if (held?.outcome === "failed") return { state: "failing", problem: about(held) };
   if (error) return { state: "failing", problem: error };
   if (missedAt) return { state: "late", problem: lateness(missedAt, timezone) };
-  if (lastFile?.outcome === "rejected" && !lastFile.retriedAt) return { state: "rejected", problem: about(lastFile) };
+  const faulty = lastFile?.outcome === "rejected" && !lastFile.retriedAt ? lastFile : feed.faultyFile;
+  if (faulty) return { state: faulty.outcome === "rejected" ? "rejected" : "incomplete", problem: about(faulty) };
   if (held && Date.now() - +held.firstSeenAt > STUCK_MS) return { state: "stuck", problem: about(held) };
   return { state: feed.lastPolledAt ? "ok" : "new" };
 }

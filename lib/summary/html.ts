@@ -1,5 +1,6 @@
 /** The mail's HTML. Mail clients drop style sheets and modern layout, so it is tables with styles of their own. */
 import { html } from "hono/html";
+import { counted } from "../errors.ts";
 import { andMore, grouped } from "../status/format.ts";
 import type { Attention, Concern } from "./attention.ts";
 import type { Report, Table } from "./report.ts";
@@ -34,7 +35,7 @@ export function mailBody({ date, orderCount, lateCount, totals, attention, table
   const { count } = attention;
   const verdict = count === 0
     ? "Nothing needs attention."
-    : `${grouped(count)} ${count === 1 ? "thing needs" : "things need"} attention: see the end of this mail.`;
+    : `${grouped(count)} ${count === 1 ? "thing needs" : "things need"} attention (listed last).`;
   return html`
     <table role="presentation" align="center" width="100%" cellpadding="0" cellspacing="0" style="${CARD}">
       <tr>
@@ -44,7 +45,7 @@ export function mailBody({ date, orderCount, lateCount, totals, attention, table
             ${orderCount === 0 ? "No" : grouped(orderCount)} ${orderCount === 1 ? "order" : "orders"}
           </h1>
           ${totals.map((total) => html`<div style="font-size:17px">${total}</div>`)}
-          ${lateCount > 0 && html`<p style="${QUIET}">and ${grouped(lateCount)} from earlier days</p>`}
+          ${lateCount > 0 && html`<p style="${QUIET}">and ${counted(lateCount, "late arrival")}, below</p>`}
           <p style="margin:14px 0 0;font-weight:600;color:${count === 0 ? GREEN : RED}">${verdict}</p>
           ${tables.map(table)}
           ${count > 0 && attentionList(attention)}

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import nodemailer, { type NodemailerError, type SendMailOptions } from "nodemailer";
 import { writeDurably } from "../durable.ts";
 import { reasonOf } from "../secrets.ts";
+import { hostOf } from "../servers/server.ts";
 import type { Settings } from "../settings/settings.ts";
 import { summaryDestination } from "../settings/summary.ts";
 
@@ -54,7 +55,7 @@ function smtp(url: URL, ca?: string): Mailer {
     ? { user: decodeURIComponent(url.username), pass: decodeURIComponent(url.password) }
     : undefined;
   const transport = nodemailer.createTransport({
-    host: url.hostname.replace(/^\[|\]$/g, ""),
+    host: hostOf(url),
     port: url.port || (secure ? 465 : auth ? 587 : 25),
     secure,
     auth,

@@ -7,17 +7,18 @@ import { localTime, today } from "../../status/format.ts";
 export type Html = ReturnType<typeof html>;
 type Content = Html | string | number | false | null | undefined | Content[];
 
-const TONES: Record<string, string> = {
-  ...{ ok: "good", processed: "good", succeeded: "good" },
-  ...{ failing: "bad", failed: "bad", late: "bad", rejected: "bad" },
-  ...{ stuck: "warn", waiting: "warn", incomplete: "warn" },
-  ...{ running: "busy", working: "busy" },
+const TONES = {
+  good: ["ok", "processed", "succeeded"],
+  bad: ["failing", "failed", "late", "rejected"],
+  warn: ["stuck", "waiting", "incomplete"],
+  busy: ["running", "working"],
 };
 
 const NEAR_DAYS: Record<number, string> = { [-1]: "yesterday", 0: "today", 1: "tomorrow" };
 
 export function badge(word: string): Html {
-  return html`<span class="badge ${TONES[word]}">${word}</span>`;
+  const [tone] = Object.entries(TONES).find(([, words]) => words.includes(word)) ?? [];
+  return html`<span class="badge ${tone}">${word}</span>`;
 }
 
 export function fileBadge({ outcome, retriedAt, hasReport }: LedgerFile): Html {

@@ -1,0 +1,27 @@
+import assert from "node:assert/strict";
+import { dueTimes } from "../../lib/status/expected.ts";
+
+const ZONE = "Europe/Berlin";
+const at = (local) => new Date(Temporal.PlainDateTime.from(local).toZonedDateTime(ZONE).epochMilliseconds);
+
+const cases = [
+  // What happened, the files' times, now, and the due time that was missed.
+  ["on time", ["2026-06-23T08:00"], "2026-06-23T10:00", undefined],
+  ["not due yet", ["2026-06-22T08:00"], "2026-06-23T08:59", undefined],
+  ["none since yesterday's", ["2026-06-22T08:00"], "2026-06-23T09:01", "2026-06-23T09:00"],
+  ["late, but here now", ["2026-06-22T08:00", "2026-06-23T09:10"], "2026-06-23T10:00", undefined],
+  ["sent the evening before", ["2026-06-22T08:00", "2026-06-22T19:00"], "2026-06-23T10:00", undefined],
+  ["only yesterday's late one", ["2026-06-19T08:00", "2026-06-22T09:10"], "2026-06-23T10:00", "2026-06-23T09:00"],
+  ["a weekend", ["2026-06-19T08:00"], "2026-06-21T12:00", undefined],
+  ["never any", [], "2026-06-23T08:00", "2026-06-22T09:00"],
+  ["after the clocks went forward", ["2026-03-27T08:30"], "2026-03-30T09:01", "2026-03-30T09:00"],
+  ["after the clocks went back", ["2026-10-23T08:30"], "2026-10-26T08:59", undefined],
+];
+
+for (const [name, files, now, missed] of cases) {
+  Deno.test(`a file is due by nine on weekdays: ${name}`, async () => {
+    const lastArrival = (until) => Promise.resolve(files.map(at).findLast((time) => time <= until));
+    const { missedAt } = await dueTimes("0 9 * * 1-5", ZONE, lastArrival, at(now));
+    assert.deepEqual(missedAt, missed && at(missed));
+  });
+}
