@@ -6,6 +6,7 @@ import type { Run } from "../loop/handler.ts";
 import { type OpenHandler, pollFeeds } from "../loop/poll-feeds.ts";
 import { RunResult } from "../loop/run-result.ts";
 import { recordRun } from "../loop/runs.ts";
+import { reasonOf } from "../secrets.ts";
 import { type FeedOf, type FileJob, type Job, Settings } from "../settings/settings.ts";
 import { sweepWorkFolders } from "../work-folder.ts";
 import { type Command, type FlagOptions, type Flags, printJson, runCommand } from "./command.ts";
@@ -26,15 +27,14 @@ export function runJob<const Options extends FlagOptions>(
     // serve names the runs that it starts, so that it can answer with the id at once.
     const result = new RunResult(job, Deno.env.get("FILEHUB_RUN_ID") ?? crypto.randomUUID());
     const finish = (): number => (json ? printJson(result) : logTally(result), result.exitCode);
-    const stopped = stopOnSignal((reason) => (result.addError(reason), Deno.exit(finish())));
+    const stop = stopSwitch((reason) => (result.addError(reason), Deno.exit(finish())));
     try {
       const settings = await Settings.load(config);
       const pass = prepare(settings, flags);
       sweepWorkFolders();
       await using database = await openDatabase(settings.database);
-      const signal = AbortSignal.any([stopped, database.locksLost]);
-      setMaxListeners(0, signal);
-      const run = { id: result.runId, job, settings, database, signal };
+      database.locksLost.onabort = () => stop.abort(database.locksLost.reason);
+      const run = { id: result.runId, job, settings, database, signal: stop.signal };
       await recordRun(run, result, () => pass(run, result));
     } catch (error) {
       result.addError(error);
@@ -64,17 +64,18 @@ export function runFileJob<J extends FileJob>(
   });
 }
 
-function stopOnSignal(giveUp: (reason: Error) => never): AbortSignal {
+/** SIGTERM and SIGINT throw the switch. A run that has not ended some seconds later is given up. */
+function stopSwitch(giveUp: (reason: Error) => never): AbortController {
   const stop = new AbortController();
+  setMaxListeners(0, stop.signal);
+  stop.signal.onabort = (): void => {
+    log.info("Stopping", { reason: reasonOf(stop.signal.reason) });
+    setTimeout(() => giveUp(stop.signal.reason), GRACE_MS);
+  };
   for (const name of ["SIGTERM", "SIGINT"] as const) {
-    Deno.addSignalListener(name, () => {
-      const reason = new Error(`Stopped by ${name}; the next run will go on from here`);
-      log.info("Stopping", { signal: name });
-      stop.abort(reason);
-      setTimeout(() => giveUp(reason), GRACE_MS);
-    });
+    Deno.addSignalListener(name, () => stop.abort(new Error(`Stopped by ${name}; the next run will go on from here`)));
   }
-  return stop.signal;
+  return stop;
 }
 
 function logTally({ job, runId, files }: RunResult): void {

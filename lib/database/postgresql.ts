@@ -2,10 +2,11 @@ import postgres from "postgres";
 import type { Database } from "./database.ts";
 
 const CLOSE_SECONDS = 2;
+const HEARTBEAT_SECONDS = 10;
 
 const options: postgres.Options<Record<string, never>> = {
   connect_timeout: 10,
-  query_timeout: 60,
+  query_timeout: 300,
   fetch_types: false,
   onnotice: () => {},
   connection: {
@@ -29,8 +30,12 @@ export function openPostgresql(url: URL): Database {
     ...options,
     max: 1,
     max_lifetime: null,
+    query_timeout: HEARTBEAT_SECONDS,
     onclose: () => held.size > 0 && lost.abort(new Error("The connection to the database was lost")),
   });
+
+  // The client closes a connection that does not answer, which is how a silent server is told from a slow query.
+  const heartbeat = setInterval(() => held.size > 0 && session`select`.catch(() => {}), HEARTBEAT_SECONDS * 1000);
 
   async function tryLock(name: string): Promise<AsyncDisposable | undefined> {
     // PostgreSQL grants a session the same lock twice.
@@ -53,6 +58,7 @@ export function openPostgresql(url: URL): Database {
     tryLock,
     locksLost: lost.signal,
     async [Symbol.asyncDispose](): Promise<void> {
+      clearInterval(heartbeat);
       await Promise.all([sql, session].map((pool) => pool.end({ timeout: CLOSE_SECONDS })));
     },
   };

@@ -27,7 +27,7 @@ export class ReconnectingServer implements Server {
 
   async list(folder: string, wanted: (name: string) => boolean): Promise<Entry[]> {
     const entries = await this.repeatable("list", folder, (connection, path) => connection.list(path, wanted));
-    // A listing can repeat a name, and the file would then be delivered twice.
+    // A folder that changes while it is listed can repeat a name, and the file would then be delivered twice.
     const distinct = [...new Map(entries.map((entry) => [entry.name, entry])).values()];
     // A name is joined to paths, so it must not lead out of its folder.
     return distinct.filter(({ name }) => !name.includes("/") && name !== "." && name !== "..");

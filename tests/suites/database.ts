@@ -12,7 +12,10 @@ export async function databaseSuite(t, hub) {
   await t.step("jobs that start together on an empty database store each order once", async () => {
     for (let n = 0; n < 300; n++) hub.upload(`in/GF_${n}.csv`, greenfieldOrder(`N${n}`), 60);
     const runs = await Promise.all([1, 2, 3].map(() => hub.job("intake")));
-    for (const { code, stderr } of runs) assert.equal(code, 0, stderr);
+    for (const { code, stderr } of runs) {
+      assert.equal(code, 0, stderr);
+      assert.doesNotMatch(stderr, /one by one/);
+    }
     assert.deepEqual(runs.flatMap(({ files }) => files.map(({ outcome }) => outcome)), Array(300).fill("processed"));
     assert.equal((await storedOrders(hub)).filter((order) => order.endsWith(" 582.00 USD 3")).length, 300);
     assert.deepEqual(await hub.query("select status, count(*)::int from filehub_runs group by 1"), [

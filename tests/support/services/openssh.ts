@@ -22,6 +22,8 @@ export type Openssh = Awaited<ReturnType<typeof startOpenssh>>;
  */
 export async function startOpenssh() {
   const sshd = findProgram("sshd", "openssh-server");
+  // Not internal-sftp: inside sshd, nss_wrapper rewinds a descriptor that has become a folder's, and a listing repeats.
+  const sftpServer = findProgram("sftp-server", "openssh-sftp-server", ["/usr/lib/openssh"]);
   await using stack = new AsyncDisposableStack();
   const folder = await scratchFolder(stack, "openssh");
   const root = `${folder}/root`;
@@ -50,8 +52,8 @@ export async function startOpenssh() {
      PidFile none
      MaxStartups 100
      DisableForwarding yes
-     Subsystem sftp internal-sftp
-     ForceCommand internal-sftp\n`,
+     Subsystem sftp ${sftpServer}
+     ForceCommand ${sftpServer}\n`,
   );
 
   const daemon = stack.use(
