@@ -33,6 +33,7 @@ export async function openPartMaker(settings: Settings, feed: TransformFeed, sig
   return {
     engine,
     async make(content, folder, observer) {
+      native?.malloc_trim?.(0n); // hands back what the download left in the allocator
       const input = await plainXml(content, { ...feed, stem: join(folder, "input"), signal });
       return run({ feed, input, size: (await Deno.stat(input)).size, folder, workers, observer, signal });
     },

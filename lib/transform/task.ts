@@ -7,7 +7,7 @@ import { type Chunks, readInChunks } from "./files.ts";
 import { Spool } from "./spool.ts";
 import type { Workers } from "./workers.ts";
 import { plainXml } from "./xml/plain.ts";
-import { type Malformed, Scanner } from "./xml/scanner.ts";
+import { type Malformed, OverLimit, Scanner } from "./xml/scanner.ts";
 import type { EngineName } from "./xslt/engine.ts";
 
 export type TransformFeed = FeedOf<"transform">;
@@ -45,13 +45,17 @@ export interface Parts {
 
 /** Has a real parser judge the input while `work` runs. Its verdict comes first, since it can name the line. */
 export async function whileChecking<T>({ input, workers }: Task, work: () => Promise<T>): Promise<T> {
-  const [verdict, outcome] = await Promise.allSettled([workers.run("assertWellFormed", input), work()]);
+  const working = work().catch((error) => {
+    if (error instanceof OverLimit) workers.stop(error);
+    throw error;
+  });
+  const [verdict, outcome] = await Promise.allSettled([workers.run("assertWellFormed", input), working]);
   if (verdict.status === "rejected") throw verdict.reason;
   if (outcome.status === "rejected") throw outcome.reason;
   return outcome.value;
 }
 
-/** The scanner adds our limits on depth and on the length of a tag. */
+/** The scanner adds our limits on depth and on tags. */
 export function checkInput(task: Task): Promise<void> {
   return whileChecking(task, async () => {
     const scanner = new Scanner({ open: () => false, close() {} });

@@ -5,7 +5,7 @@ import { Obstacle } from "./analysis/obstacle.ts";
 import { type Chunks, type Range, sizeOf } from "./files.ts";
 import type { Spool } from "./spool.ts";
 import { badResult, checkInput, type Method, type Parts, spool, spoolChecked, type Task } from "./task.ts";
-import { Malformed } from "./xml/scanner.ts";
+import { Malformed, OverLimit } from "./xml/scanner.ts";
 import type { EngineName, Result } from "./xslt/engine.ts";
 import { isYes, type Stylesheet } from "./xslt/stylesheet.ts";
 
@@ -24,7 +24,7 @@ export async function transform(task: TransformTask): Promise<Parts> {
   } catch (error) {
     if (error instanceof Obstacle) return await whole(task, error.message);
     // A batch knows neither whether the fault is the file's nor on which line it is.
-    await task.workers.run("assertWellFormed", task.input);
+    if (!(error instanceof OverLimit)) await task.workers.run("assertWellFormed", task.input);
     throw error;
   }
 }

@@ -1,4 +1,4 @@
-import { Buffer } from "node:buffer";
+import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import pRetry from "p-retry";
 import { Rejection } from "../errors.ts";
@@ -6,13 +6,14 @@ import { log } from "../log.ts";
 import { reasonOf } from "../secrets.ts";
 import type { WebService } from "../settings/transform.ts";
 import type { Destination, Part } from "./destination.ts";
+import { type Answer, ask, isSuccess, type Question } from "./http-client.ts";
 
 const FIRST_PAUSE_MS = 500;
 const LONGEST_PAUSE_MS = 60_000;
 /** A request in flight at SIGTERM gets this long, since its answer spares the next run a repeat. */
 const GRACE_MS = 10_000;
 const MAX_REDIRECTS = 5;
-const QUOTED_BYTES = 1000;
+const KEEPING_THE_METHOD = [307, 308];
 const BLAMING_THE_CONTENT = [400, 413, 422];
 
 /** Worth another attempt. */
@@ -24,10 +25,15 @@ class Passing extends Error {
 
 export function webService(service: WebService, signal: AbortSignal): Destination {
   const cutOff = new AbortController();
-  signal.addEventListener("abort", () => Deno.unrefTimer(+setTimeout(() => cutOff.abort(signal.reason), GRACE_MS)));
+  setMaxListeners(service.concurrency, cutOff.signal);
+  signal.addEventListener("abort", () => setTimeout(() => cutOff.abort(), GRACE_MS).unref());
   return {
     concurrency: service.concurrency,
-    check: () => reach(service),
+    async check() {
+      // OPTIONS delivers nothing. Any answer to it shows that the host, the proxy and the certificate are in order.
+      const { status } = await send(service.url, service, { method: "OPTIONS", headers: service.headers, signal });
+      return `${service.url.origin} answers OPTIONS with ${status}`;
+    },
     async send(part) {
       // p-retry would throw away a success that came after the signal, so that is caught here.
       let delivered = false;
@@ -46,77 +52,51 @@ export function webService(service: WebService, signal: AbortSignal): Destinatio
   };
 }
 
-async function post(service: WebService, part: Part, signal: AbortSignal): Promise<void> {
-  const timeout = new AbortController();
-  const timer = setTimeout(() => timeout.abort(new Error(`no answer in ${service.timeout} s`)), service.timeout * 1000);
-  const abort = () => timeout.abort(signal.reason);
-  signal.addEventListener("abort", abort);
-  try {
-    const response = await request(service, part, timeout.signal);
-    const body = await excerptOf(response);
-    if (!response.ok) throw refusal(response, body, service.url);
-  } finally {
-    clearTimeout(timer);
-    signal.removeEventListener("abort", abort);
-  }
-}
-
 /** Follows only the redirects that keep a POST a POST, and only where the headers' secrets stay on the same host. */
-async function request({ url, headers: own }: WebService, part: Part, signal: AbortSignal): Promise<Response> {
-  const headers = new Headers({ "Content-Type": "application/xml; charset=utf-8" });
-  for (const [name, value] of Object.entries(own)) headers.set(name, value);
-  headers.set("Idempotency-Key", part.key);
-  headers.set("X-Filehub-File", encodeURIComponent(part.fileName.toWellFormed()));
-  headers.set("X-Filehub-Part", `${part.number}/${part.of}`);
-  for (let target = url, redirects = 0;; redirects++) {
-    const response = await fetch(target, { method: "POST", headers, body: part.body, redirect: "manual", signal })
-      .catch((error) => Promise.reject(new Passing(unreachable(url, error))));
-    const next = [307, 308].includes(response.status) && URL.parse(response.headers.get("location") ?? "", target);
-    if (!next || next.origin !== url.origin || redirects === MAX_REDIRECTS) return response;
-    await response.body?.cancel();
-    target = next;
+async function post(service: WebService, part: Part, signal: AbortSignal): Promise<void> {
+  const headers = {
+    "Content-Type": "application/xml; charset=utf-8",
+    ...service.headers,
+    "Idempotency-Key": part.key,
+    "X-Filehub-File": encodeURIComponent(part.fileName.toWellFormed()),
+    "X-Filehub-Part": `${part.number}/${part.of}`,
+  };
+  for (let url = service.url, redirects = 0;; redirects++) {
+    const answer = await send(url, service, { method: "POST", headers, body: part.body, signal });
+    if (isSuccess(answer.status)) return;
+    const next = KEEPING_THE_METHOD.includes(answer.status) && URL.parse(answer.headers.location ?? "", url);
+    if (!next || next.origin !== url.origin || redirects === MAX_REDIRECTS) throw refusal(answer, url);
+    url = next;
   }
 }
 
-function refusal({ status, statusText, headers }: Response, body: string, url: URL): Error {
-  const answer = reasonOf(`answered ${status} ${statusText}`.trim() + (body && `: ${JSON.stringify(body)}`));
+async function send(url: URL, { timeout }: WebService, question: Omit<Question, "timeoutSeconds">): Promise<Answer> {
+  try {
+    const headers = { "User-Agent": "filehub", ...question.headers };
+    return await ask(url, { ...question, headers, timeoutSeconds: timeout });
+  } catch (error) {
+    throw new Passing(`cannot reach ${url.origin}: ${reasonOf(error)}`);
+  }
+}
+
+function refusal({ status, statusText, headers, excerpt }: Answer, url: URL): Error {
+  const answer = reasonOf(
+    `answered ${status} ${statusText}`.trim() + (excerpt && `: "${excerpt.replace(/\s+/g, " ")}"`),
+  );
   // A rejection's report goes to the partner, who need not learn the address.
   if (BLAMING_THE_CONTENT.includes(status)) return new Rejection(`the service ${answer}`);
   if (status === 408 || status === 429 || status >= 500) {
-    const retryAfter = headers.get("retry-after");
-    const asked = retryAfter ? ` (Retry-After: ${retryAfter})` : "";
-    return new Passing(`${url.origin} ${answer}${asked}`, millisecondsIn(retryAfter ?? ""));
+    const { "retry-after": retryAfter = "" } = headers;
+    return new Passing(
+      `${url.origin} ${answer}${retryAfter && ` (Retry-After: ${retryAfter})`}`,
+      millisecondsIn(retryAfter),
+    );
   }
-  const redirect = status < 400
-    ? `; the redirect to ${headers.get("location")} is not followed, so correct the url`
-    : "";
+  const redirect = status < 400 ? `; the redirect to ${headers.location} is not followed, so correct the url` : "";
   return new Error(`${url.origin} ${answer}${redirect}`);
 }
 
 /** Retry-After is a number of seconds, or a date. */
 function millisecondsIn(retryAfter: string): number {
-  return (Number(retryAfter) * 1000 || Date.parse(retryAfter) - Date.now()) || 0;
-}
-
-async function excerptOf({ body }: Response): Promise<string> {
-  const chunks: Uint8Array[] = [];
-  try {
-    for await (const chunk of body ?? []) if (chunks.push(chunk) && Buffer.concat(chunks).length > QUOTED_BYTES) break;
-  } catch {
-    // The status has said what matters.
-  }
-  return Buffer.concat(chunks).toString("utf8", 0, QUOTED_BYTES).trim();
-}
-
-/** OPTIONS delivers nothing. Any answer to it shows that the host, the proxy and the certificate are in order. */
-async function reach({ url, headers, timeout }: WebService): Promise<string> {
-  const signal = AbortSignal.timeout(timeout * 1000);
-  const response = await fetch(url, { method: "OPTIONS", headers, redirect: "manual", signal })
-    .catch((error) => Promise.reject(new Error(unreachable(url, error))));
-  await response.body?.cancel();
-  return `${url.origin} answers OPTIONS with ${response.status}`;
-}
-
-function unreachable(url: URL, error: Error): string {
-  return `cannot reach ${url.origin}: ${reasonOf(error.cause ?? error).replaceAll(url.href, url.origin)}`;
+  return (/^\d+$/.test(retryAfter) ? Number(retryAfter) * 1000 : Date.parse(retryAfter) - Date.now()) || 0;
 }

@@ -1,5 +1,6 @@
 /** One thread of `Workers`. Parsing and transforming block, so they happen here. */
 
+import { parentPort } from "node:worker_threads";
 import { Rejection, SettingsError } from "../errors.ts";
 import { type Range, RangeReader } from "./files.ts";
 import { assertWellFormed } from "./xml/well-formed.ts";
@@ -32,9 +33,9 @@ export interface Request {
 /** Replies come in the order of the requests. */
 export type Reply = { result: unknown } | { error: string; kind: "Rejection" | "SettingsError" | "Error" };
 
-const port = self as unknown as Worker;
+const port = parentPort!;
 let previous = Promise.resolve();
-port.onmessage = ({ data }: MessageEvent<Request>) => previous = previous.then(() => perform(data));
+port.on("message", (request: Request) => previous = previous.then(() => perform(request)));
 
 async function perform({ task, args }: Request): Promise<void> {
   try {

@@ -1,11 +1,20 @@
 import { availableParallelism } from "node:os";
+import { Worker } from "node:worker_threads";
+import pLimit from "p-limit";
 import { Rejection, SettingsError } from "../errors.ts";
 import type { Reply, Request, Tasks } from "./worker.ts";
 import type { EngineSetup } from "./xslt/engine.ts";
 
 /** Each takes memory, and past this many the thread that splits their results cannot keep up. */
 const MAX_THREADS = 4;
+/** Left to itself, V8 lets each thread gather tens of megabytes of garbage. */
+const SMALL_HEAP = { maxYoungGenerationSizeMb: 3 };
+/** SaxonJS keeps its trees on the heap. It is max_whole_bytes that holds them in check. */
+const SAXON_HEAP = { maxYoungGenerationSizeMb: 48, maxOldGenerationSizeMb: 64_000 };
 const ERRORS = { Rejection, SettingsError, Error };
+
+/** libxslt has one place in the whole process to report a stylesheet's mistakes to. */
+const inTurn = pLimit(1);
 
 /** Threads that start when there is work for them. */
 export class Workers implements Disposable {
@@ -27,18 +36,23 @@ export class Workers implements Disposable {
     ...args: Parameters<Tasks[Task]>
   ): Promise<Awaited<ReturnType<Tasks[Task]>>> {
     const thread = this.#choose();
-    const [, result] = await Promise.all([thread.ready, thread.send({ task, args })]);
-    return result as Awaited<ReturnType<Tasks[Task]>>;
-  }
-
-  /** Abandons the work in hand. New work starts new threads. */
-  stop(reason: unknown = new Error("The work was abandoned")): void {
-    for (const thread of this.#threads.splice(0)) thread.stop(reason);
+    thread.load++;
+    try {
+      await thread.ready;
+      return await thread.send({ task, args }) as Awaited<ReturnType<Tasks[Task]>>;
+    } finally {
+      thread.load--;
+    }
   }
 
   [Symbol.dispose](): void {
     this.signal.removeEventListener("abort", this.#abort);
-    this.stop();
+    this.stop(new Error("The work was abandoned"));
+  }
+
+  /** Abandons the work in hand. New work starts new threads. */
+  stop(reason: unknown): void {
+    for (const thread of this.#threads.splice(0)) thread.stop(reason);
   }
 
   #choose(): Thread {
@@ -53,28 +67,25 @@ export class Workers implements Disposable {
 
 class Thread {
   readonly ready: Promise<unknown>;
-  stopped = false;
-  #worker = new Worker(new URL("./worker.ts", import.meta.url), { type: "module" });
+  load = 0;
+  stopped?: { reason: unknown };
+  #worker: Worker;
   #waiting: PromiseWithResolvers<unknown>[] = [];
 
   constructor(engine?: EngineSetup) {
-    this.#worker.onmessage = ({ data }: MessageEvent<Reply>) => {
+    const resourceLimits = engine?.name === "SaxonJS" ? SAXON_HEAP : SMALL_HEAP;
+    this.#worker = new Worker(new URL("./worker.ts", import.meta.url), { resourceLimits });
+    this.#worker.on("message", (data: Reply) => {
       const waiter = this.#waiting.shift();
       if ("error" in data) waiter?.reject(new ERRORS[data.kind](data.error));
       else waiter?.resolve(data.result);
-    };
-    this.#worker.onerror = (event) => {
-      event.preventDefault();
-      this.stop(new Error(`A worker thread failed: ${event.message}`));
-    };
-    this.ready = engine ? this.send({ task: "compile", args: [engine] }) : Promise.resolve();
-  }
-
-  get load(): number {
-    return this.#waiting.length;
+    });
+    this.#worker.on("error", ({ message }: Error) => this.stop(new Error(`A worker thread failed: ${message}`)));
+    this.ready = engine ? inTurn(() => this.send({ task: "compile", args: [engine] })) : Promise.resolve();
   }
 
   send(request: Request): Promise<unknown> {
+    if (this.stopped) return Promise.reject(this.stopped.reason);
     const waiter = Promise.withResolvers();
     this.#waiting.push(waiter);
     this.#worker.postMessage(request);
@@ -82,7 +93,7 @@ class Thread {
   }
 
   stop(reason: unknown): void {
-    this.stopped = true;
+    this.stopped = { reason };
     this.#worker.terminate();
     for (const waiter of this.#waiting.splice(0)) waiter.reject(reason);
   }

@@ -1,8 +1,10 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
+import { dirname } from "node:path";
 import { gzipSync } from "node:zlib";
 import { fixture, Hub } from "../support/hub.ts";
 import { startReceiver } from "../support/receiver.ts";
+import { makeCertificates } from "../support/services/certificates.ts";
 import { startOpenssh } from "../support/services/openssh.ts";
 import { startPostgres } from "../support/services/postgres.ts";
 import { SIDE_FILES, STYLESHEETS } from "../transform/stylesheets.ts";
@@ -80,12 +82,41 @@ Deno.test("a gzipped file goes from SFTP to the service, and a second machine re
   );
 });
 
-Deno.test("SaxonJS gives the sample the same records as xsltproc", async () => {
-  const input = fixture("transform/crm-export.xml");
-  const files = { "main.xsl": Deno.readTextFileSync(crm.stylesheet).replace('version="1.0"', 'version="2.0"') };
-  const { engine, parts } = await partsOf(input, { records: CONTACTS, split: crm.split }, files);
-  assert.equal(engine, "SaxonJS");
-  assert.deepEqual(elementsIn(parts, crm.split), elementsAt(xsltproc(crm.stylesheet, input), crm.split));
+Deno.test("where libxslt cannot be loaded, SaxonJS gives xsltproc's records and bad XML is still rejected", async () => {
+  await using receiver = await startReceiver();
+  using hub = new Hub({ transform: { crm: { ...folders, ...crm, deliver: { url: receiver.url } } } });
+  hub.env = { LD_LIBRARY_PATH: dirname(hub.write("libraries/libexslt.so.0", "not a library")) };
+  const input = await crmExport(500_000);
+  hub.upload("in/good.xml", input);
+  hub.upload("in/bad.xml", input.replace("&amp;", "&nbsp;"));
+  const { outcomes, stderr } = await hub.job("transform");
+  assert.deepEqual(outcomes, { "good.xml": "processed", "bad.xml": "rejected" });
+  assert.match(stderr, /"engine":"SaxonJS","mode":"batches"/);
+  assert.deepEqual(
+    elementsAt(receiver.requests[0].body, crm.split),
+    elementsAt(xsltproc(crm.stylesheet, input), crm.split),
+  );
+});
+
+Deno.test("posts over HTTPS only to a trusted service, and hears a 413 that comes before the body is read", async () => {
+  using hub = new Hub();
+  const { caFile, certificateFile, keyFile } = await makeCertificates(hub.folder);
+  const tls = { cert: Deno.readTextFileSync(certificateFile), key: Deno.readTextFileSync(keyFile) };
+  await using service = Deno.serve(
+    { hostname: "127.0.0.1", port: 0, ...tls, onListen() {} },
+    async (request) =>
+      Number(request.headers.get("content-length")) > 1_000_000
+        ? new Response("too large", { status: 413 })
+        : new Response(String((await request.bytes()).length)),
+  );
+  const deliver = { url: `https://127.0.0.1:${service.addr.port}/`, retries: 0 };
+  hub.configure({ transform: { crm: { ...folders, split: CONTACTS, deliver } } });
+  hub.upload("in/small.xml", fixture("transform/crm-export.xml"));
+  hub.upload("in/large.xml", await crmExport(4_500_000));
+  assert.deepEqual((await hub.job("transform")).outcomes, { "small.xml": "failed", "large.xml": "failed" });
+  hub.env = { DENO_CERT: caFile };
+  const { outcomes, stderr } = await hub.job("transform");
+  assert.deepEqual(outcomes, { "small.xml": "processed", "large.xml": "rejected" }, stderr);
 });
 
 for (const name of ["bmecat-1.01", "google-base", "oai-pmh-trailer"]) {

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 import { Hub } from "../support/hub.ts";
 import { startReceiver } from "../support/receiver.ts";
-import { partsOf, xsl } from "./support.ts";
+import { folders, partsOf, xsl } from "./support.ts";
 
 const INPUT = "<a><r>é</r></a>";
 const keys = { split: "/b/r", records: "/a/r" };
@@ -31,7 +31,14 @@ for (const version of ["1.0", "3.0"]) {
         '<xsl:call-template name="none"/>',
       ]
     ) {
-      await assert.rejects(run(mistake), { name: "SettingsError", message: /main\.xsl.*line 3/s }, mistake);
+      // In a process of its own, since libxslt would mix its report with those of tests on other threads.
+      using hub = new Hub({
+        transform: { feed: { ...folders, ...keys, stylesheet: "main.xsl", deliver: { folder: "out" } } },
+      });
+      hub.write("main.xsl", sheet(mistake));
+      const { code, stderr } = await hub.run("preview", "--feed", "feed", hub.write("input.xml", INPUT));
+      assert.equal(code, 2, stderr);
+      assert.match(stderr, /main\.xsl.*line 3/s);
     }
     await assert.rejects(run("", {}, '<xsl:import href="absent.xsl"/>'), {
       name: "SettingsError",

@@ -79,6 +79,10 @@ const FAULTS = {
   "no content": ["", /empty/],
   "CSV": ["id,name\n1,Ivo\n", /is not XML/],
   "deep nesting": [`<a><r>${"<b>".repeat(300)}${"</b>".repeat(300)}</r></a>`, /nested more than 256/],
+  "endless attributes": [
+    `<a><r ${Array.from({ length: 3000 }, (_, n) => `a${n}=""`).join(" ")}/></a>`,
+    /2000 attributes/,
+  ],
   "a billion laughs": [`<!DOCTYPE a [<!ENTITY e0 "ha">${laughs}]><a><r>&e12;</r></a>`, /Entities expand/],
   "an entity that holds itself": ['<!DOCTYPE a [<!ENTITY e "&e;">]><a><r n="&e;"/></a>', /Entities are nested/],
   "a cut gzip file": [gzipSync("<a><r/></a>").subarray(0, -3), /gzip file is damaged/],

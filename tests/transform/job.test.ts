@@ -84,6 +84,11 @@ Deno.test("each answer has its outcome, and the next run resumes at the first un
   assert.equal((await hub.job("transform")).code, 0);
   assert.deepEqual(numbers(receiver.requests), statuses.filter((status) => !isRejected(status)).flatMap(() => [2, 3]));
   assert.deepEqual(hub.list("in"), []);
+
+  receiver.requests.length = 0;
+  assert.equal((await hub.run("retry", "--feed", "crm", "422")).code, 0);
+  assert.deepEqual((await hub.job("transform")).outcomes, { 422: "processed" });
+  assert.deepEqual(numbers(receiver.requests), [2, 3]);
 });
 
 Deno.test("after a kill, the part in flight is repeated with its key, and the work files are cleared", async () => {

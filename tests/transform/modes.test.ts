@@ -3,7 +3,7 @@ import { Joiner } from "../../lib/transform/batches/join.ts";
 import { SIDE_FILES, STYLESHEETS } from "./stylesheets.ts";
 import { CONTACTS, crmExport, elementsIn, partsOf, xsl } from "./support.ts";
 
-const input = await crmExport(250_000);
+const input = await crmExport(400_000);
 
 /** Runs with `records` set, checks the bytes against the whole-document mode's, and returns the first run. */
 async function inBothModes(input, keys, files) {

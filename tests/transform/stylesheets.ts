@@ -76,6 +76,11 @@ export const STYLESHEETS = {
   "records-in-a-variable": sheet(
     `<xsl:variable name="all" select="/export/contacts/contact"/>${each("", "$all[@optIn = 'Y']")}`,
   ),
+  "applied-from-a-variable": sheet(
+    `<xsl:variable name="all" select="/export/contacts/contact"/>${
+      root('<xsl:apply-templates select="$all"/>')
+    }${LEAD}`,
+  ),
   "exslt": sheet(
     `<func:function name="my:twice"><xsl:param name="n"/><func:result select="$n * 2"/></func:function>${
       each(

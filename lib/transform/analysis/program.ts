@@ -108,7 +108,7 @@ export class Program implements Declarations {
       const values = elements.flatMap((element) =>
         Obstacle.within(element, () => valueOf({ ...this.#start, element }))
       );
-      this.#globals.set(name, [...values, ELSEWHERE]);
+      this.#globals.set(name, elements.some((element) => is(element, "param")) ? [...values, ELSEWHERE] : values);
     }
     return this.#globals.get(name)!;
   }

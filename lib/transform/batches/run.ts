@@ -9,7 +9,7 @@ import { framed } from "./plan.ts";
 import type { Survey } from "./survey.ts";
 
 /** A batch's trees take twenty times its size, and are fastest while they fit the processor's cache. */
-const MIN_BATCH_BYTES = 64 * 1024;
+const MIN_BATCH_BYTES = 128 * 1024;
 const MAX_BATCH_BYTES = 8_000_000;
 /** The header, trailer and side files are parsed with every batch, so batches grow to be this many times as large. */
 const MIN_PAYLOAD_RATIO = 4;
@@ -22,7 +22,10 @@ export interface BatchOptions {
   onResult(result: Result, position: number): void;
 }
 
-/** Yields the bytes that transforming the whole document would give, or throws an `Obstacle` part of the way. */
+/**
+ * Yields the bytes that transforming the whole document would give, or throws an `Obstacle` part of the way. A chunk
+ * holds only until the next is asked for.
+ */
 export async function* transformInBatches(survey: Survey, options: BatchOptions): AsyncGenerator<Uint8Array> {
   const transform = (...stretches: Range[]) => options.transform(framed(survey, stretches));
   const empty = await transform().catch((error) => {
@@ -41,9 +44,12 @@ export async function* transformInBatches(survey: Survey, options: BatchOptions)
   for await (const { stretch, result } of results) {
     options.onResult(result, stretch[1]);
     sideBytes = Math.max(sideBytes, result.sideBytes);
-    if (Buffer.compare(result.bytes, empty.bytes) === 0) continue;
-    joiner ??= new Joiner(result.bytes, (await transform(stretch, stretch)).bytes);
-    yield joiner.add(result.bytes);
+    if (Buffer.compare(result.bytes, empty.bytes) !== 0) {
+      joiner ??= new Joiner(result.bytes, (await transform(stretch, stretch)).bytes);
+      yield joiner.add(result.bytes);
+    }
+    // Frees the bytes now. The garbage collector would let a hundred megabytes of them gather first.
+    result.bytes.buffer.transfer(0);
   }
   yield joiner?.finish() ?? empty.bytes;
 }

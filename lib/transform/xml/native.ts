@@ -13,7 +13,10 @@ const SYMBOLS = {
   fread: { parameters: ["buffer", "usize", "usize", "pointer"], result: "usize" },
   ftell: { parameters: ["pointer"], result: "i32" },
   rewind: { parameters: ["pointer"], result: "void" },
+  memcpy: { parameters: ["pointer", "pointer", "usize"], result: "void" },
   free: { parameters: ["pointer"], result: "void" },
+  mallopt: { parameters: ["i32", "i32"], result: "i32", optional: true },
+  malloc_trim: { parameters: ["usize"], result: "i32", optional: true },
   fprintf: { type: "pointer" },
 
   xmlInitParser: { parameters: [], result: "void" },
@@ -21,9 +24,12 @@ const SYMBOLS = {
   xmlSetGenericErrorFunc: { parameters: ["pointer", "pointer"], result: "void" },
   xmlReadMemory: { parameters: ["buffer", "i32", "buffer", "buffer", "i32"], result: "pointer" },
   xmlFreeDoc: { parameters: ["pointer"], result: "void" },
-  xmlCreatePushParserCtxt: { parameters: ["buffer", "pointer", "pointer", "i32", "pointer"], result: "pointer" },
+  xmlCreateIOParserCtxt: {
+    parameters: ["buffer", "pointer", "function", "pointer", "pointer", "i32"],
+    result: "pointer",
+  },
   xmlCtxtUseOptions: { parameters: ["pointer", "i32"], result: "i32" },
-  xmlParseChunk: { parameters: ["pointer", "buffer", "i32", "i32"], result: "i32" },
+  xmlParseDocument: { parameters: ["pointer"], result: "i32" },
   xmlFreeParserCtxt: { parameters: ["pointer"], result: "void" },
 
   exsltRegisterAll: { parameters: [], result: "void" },

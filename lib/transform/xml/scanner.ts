@@ -3,7 +3,9 @@
 import { Buffer } from "node:buffer";
 import { Rejection } from "../../errors.ts";
 
-export const MAX_DEPTH = 256;
+const MAX_DEPTH = 256;
+/** libxml2 compares each attribute with every other. */
+const MAX_ATTRIBUTES = 2000;
 export const MAX_TAG_BYTES = 10_000_000;
 
 const [SPACE, BANG, QUOTE, APOSTROPHE, SLASH, COLON, LESS, GREATER, QUESTION, BRACKET] = Buffer.from(` !"'/:<>?[`);
@@ -21,6 +23,9 @@ export interface Visitor {
 
 /** The tags do not add up to one document. */
 export class Malformed extends Error {}
+
+/** Refused for its shape, so that no parser need labour through it. */
+export class OverLimit extends Rejection {}
 
 export class Scanner {
   /** Bytes from this position on stay available to `bytes`. */
@@ -119,7 +124,7 @@ export class Scanner {
   #open(start: number, end: number): void {
     const depth = this.#depth++;
     if (depth > this.#reportedDepth) {
-      if (depth >= MAX_DEPTH) throw new Rejection(`Elements are nested more than ${MAX_DEPTH} deep`);
+      if (depth >= MAX_DEPTH) throw new OverLimit(`Elements are nested more than ${MAX_DEPTH} deep`);
       return;
     }
     if (depth === 0 && this.#sawRoot) throw new Malformed("it has more than one root element");
@@ -139,14 +144,16 @@ export class Scanner {
   #tagEnd(start: number): number {
     const window = this.#window;
     const limit = Math.min(this.#filled, start + MAX_TAG_BYTES);
-    for (let at = start + 1; at < limit; at++) {
+    for (let at = start + 1, attributes = 0; at < limit; at++) {
       const byte = window[at];
       if (byte > BRACKET) continue;
       // A DOCTYPE is taken to end at "[", so that the declarations inside it are passed one by one.
       if (byte === GREATER || byte === BRACKET) return at + 1;
-      if (byte === QUOTE || byte === APOSTROPHE) { while (++at < limit && window[at] !== byte); }
+      if (byte !== QUOTE && byte !== APOSTROPHE) continue;
+      if (++attributes > MAX_ATTRIBUTES) throw new OverLimit(`A tag has more than ${MAX_ATTRIBUTES} attributes`);
+      while (++at < limit && window[at] !== byte);
     }
-    if (limit < this.#filled) throw new Rejection(`A tag is longer than ${MAX_TAG_BYTES} bytes, or is never closed`);
+    if (limit < this.#filled) throw new OverLimit(`A tag is longer than ${MAX_TAG_BYTES} bytes, or is never closed`);
     return -1;
   }
 

@@ -2,44 +2,51 @@
 
 import { Rejection } from "../../errors.ts";
 import { textOf } from "../../formats/text.ts";
-import { readInChunks } from "../files.ts";
 import { FirstError, type Native, native, PARSE } from "./native.ts";
 
 /** An xmlSAXHandler that handles nothing, marked as SAX2 so that namespaces are checked. */
 const SILENT_HANDLER = new Uint32Array(64).fill(0xDEEDBEAF, 54, 55);
-/** Small enough to stay in the processor's cache. */
-const PARSED_BYTES = 1 << 16;
+const READ_BYTES = 1 << 18;
 
 const errors = native && new FirstError(native);
 
 export async function assertWellFormed(path: string): Promise<void> {
-  await (native ? withLibxml(native, path) : withSaxes(path));
+  if (!native) return await withSaxes(path);
+  errors!.listen();
+  parseFile(native, path);
+  const { error } = errors!;
+  if (!error) return;
+  if (error.isOutOfMemory) throw new Error(`libxml2: ${error.message}`);
+  // Decoding gives the better advice about bytes that are not UTF-8.
+  if (/UTF-8|encoding/i.test(error.message)) await ReadableStream.from(textOf({ path })).pipeTo(new WritableStream());
+  throw malformed(error.line, error.message);
 }
 
-async function withLibxml(library: Native, path: string): Promise<void> {
-  errors!.listen();
-  const parser = library.xmlCreatePushParserCtxt(SILENT_HANDLER, null, null, 0, null);
-  try {
-    library.xmlCtxtUseOptions(parser, PARSE.NO_NETWORK | PARSE.HUGE);
-    for await (const chunk of readInChunks(path)) {
-      for (let at = 0; at < chunk.length && !errors!.error; at += PARSED_BYTES) {
-        library.xmlParseChunk(parser, chunk.subarray(at), Math.min(PARSED_BYTES, chunk.length - at), 0);
-      }
-      if (errors!.error) break;
+/** libxml2 pulls the bytes, since its push parser takes quadratic time over a long CDATA section. */
+function parseFile(library: Native, path: string): void {
+  using cleanUp = new DisposableStack();
+  const file = cleanUp.use(Deno.openSync(path));
+  const buffer = new Uint8Array(READ_BYTES);
+  const address = Deno.UnsafePointer.of(buffer)!;
+  let [taken, filled] = [0, 0];
+  let failure: unknown;
+  const read = new Deno.UnsafeCallback({ parameters: ["pointer", "pointer", "i32"], result: "i32" }, (_, to, room) => {
+    try {
+      if (taken === filled) [taken, filled] = [0, errors!.error ? 0 : file.readSync(buffer) ?? 0];
+    } catch (error) {
+      failure = error;
     }
-    const endsEarly = !errors!.error && library.xmlParseChunk(parser, null, 0, 1) !== 0;
-    const { error } = errors!;
-    if (!error) return;
-    if (error.isOutOfMemory) throw new Error(`libxml2: ${error.message}`);
-    // Decoding gives the better advice about bytes that are not UTF-8.
-    if (/UTF-8|encoding/i.test(error.message)) { for await (const _ of textOf({ path })); }
-    throw malformed(
-      error.line,
-      endsEarly ? `it is cut short, or has something after its end (${error.message})` : error.message,
-    );
-  } finally {
-    library.xmlFreeParserCtxt(parser);
-  }
+    const length = Math.min(room, filled - taken);
+    library.memcpy(to, Deno.UnsafePointer.offset(address, taken), BigInt(length));
+    taken += length;
+    return length;
+  });
+  cleanUp.defer(() => read.close());
+  const parser = library.xmlCreateIOParserCtxt(SILENT_HANDLER, null, read.pointer, null, null, 0);
+  cleanUp.defer(() => library.xmlFreeParserCtxt(parser));
+  library.xmlCtxtUseOptions(parser, PARSE.NO_NETWORK | PARSE.HUGE);
+  const status = library.xmlParseDocument(parser);
+  if (failure || (status !== 0 && !errors!.error)) throw failure ?? new Error("libxml2 failed, and gave no reason");
 }
 
 async function withSaxes(path: string): Promise<void> {

@@ -15,6 +15,8 @@ const lib = native!;
 const [READ_FILE, ...FORBIDDEN] = [1, 2, 3, 4, 5];
 const INPUT_OPTIONS = PARSE.NO_NETWORK | PARSE.NO_CDATA | PARSE.COMPACT | PARSE.HUGE;
 const SIDE_FILE_OPTIONS = PARSE.NO_NETWORK | PARSE.NO_CDATA | PARSE.ENTITIES;
+/** M_MXFAST. */
+const MAX_FAST_BLOCK = 1;
 const MAX_REPORT_BYTES = 1 << 20;
 const QUOTED_REPORT_LENGTH = 1000;
 /** Mistakes in a stylesheet that libxslt finds only when it runs into them. */
@@ -26,6 +28,8 @@ const report = lib.fmemopen(null, BigInt(MAX_REPORT_BYTES), cString("w+"));
 const errors = new FirstError(lib);
 
 export function compile(setup: EngineSetup): Engine {
+  // Trees are freed whole, and then glibc's lists of small blocks cost more than they save: about a tenth of the time.
+  lib.mallopt?.(MAX_FAST_BLOCK, 0);
   lib.exsltRegisterAll();
   lib.xmlSetGenericErrorFunc(report, lib.fprintf);
   lib.xsltSetGenericErrorFunc(report, lib.fprintf);
