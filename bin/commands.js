@@ -1,0 +1,23 @@
+/** The tasks in deno.json that are for users. The others need a checkout. */
+export const COMMANDS = {
+  intake: "store suppliers' order files in PostgreSQL",
+  transform: "transform XML files, split them and post the parts",
+  timesheets: "check timesheet files and publish their rows to Kafka",
+  summary: "mail the day's report",
+  serve: "run the schedules, the HTTP triggers and the operator's page",
+  status: "print each feed's state, or one file's history",
+  retry: "put a rejected file back for the next run",
+  preview: "print what would become of a local file",
+  mapper: "print a draft mapper for a CSV or XML sample",
+  doctor: "try every connection, folder, mapper and stylesheet",
+  init: "write starter settings and mappers",
+  demo: "run all four jobs on sample files",
+};
+
+export const HELP_WORDS = ["help", "--help", "-h"];
+
+/** @param {string[]} names */
+export function helpFor(names) {
+  const lines = names.map((name) => `  ${name.padEnd(12)}${COMMANDS[name]}`);
+  return ["Usage: filehub COMMAND", "", ...lines, "", "For a command's flags: filehub COMMAND --help"].join("\n");
+}
