@@ -1,0 +1,78 @@
+import { parseArgs } from "node:util";
+import { Camel } from "./camel.ts";
+import type { Case } from "./cases/case.ts";
+import { distantOrders, emptyPoll, largeCsv, smallOrders } from "./cases/orders.ts";
+import { timesheets } from "./cases/timesheets.ts";
+import { split, xslt } from "./cases/xml.ts";
+import { compare } from "./compare.ts";
+import { COMPARISON_HEADING, comparisonRows, footnote } from "./report.ts";
+import { GROWTH_HEADING, growthRows, type Probe } from "./wide/growth.ts";
+import { INTAKE_PROBES } from "./wide/intake.ts";
+import { LEDGER_PROBES } from "./wide/ledger.ts";
+import { TRANSFORM_PROBES } from "./wide/transform.ts";
+
+const CASES: Record<string, Case> = {
+  "xslt": xslt,
+  "split": split,
+  "orders": smallOrders,
+  "orders-20ms": distantOrders,
+  "csv": largeCsv,
+  "timesheets": timesheets,
+  "empty": emptyPoll,
+};
+const PROBES: Record<string, Probe> = { ...INTAKE_PROBES, ...TRANSFORM_PROBES, ...LEDGER_PROBES };
+
+const USAGE = `Usage: deno task bench [CASE...]         filehub and Camel, side by side
+       deno task bench wide [PROBE...]   filehub alone, at a size and at ten times that size
+
+  --runs N            the median of N runs; 3 by default, and 1 for wide
+  --scale F           multiplies every size, such as 0.05 for a quick trial
+  --camel NAME=VALUE  overrides an option of Camel's side; may be repeated
+
+Cases: ${Object.keys(CASES).join(" ")}
+Probes: ${Object.keys(PROBES).join(" ")}`;
+
+const { values: flags, positionals } = parseArgs({
+  args: Deno.args,
+  allowPositionals: true,
+  options: {
+    runs: { type: "string" },
+    scale: { type: "string", default: "1" },
+    camel: { type: "string", multiple: true, default: [] },
+    help: { type: "boolean" },
+  },
+});
+const isWide = positionals[0] === "wide";
+const names = positionals.slice(isWide ? 1 : 0);
+const runs = Number(flags.runs ?? (isWide ? 1 : 3));
+const scale = Number(flags.scale);
+
+const isKnown = (name: string): boolean => Object.hasOwn(isWide ? PROBES : CASES, name);
+if (flags.help || !names.every(isKnown) || !Number.isInteger(runs) || runs < 1 || !(scale > 0)) {
+  console.error(USAGE);
+  Deno.exit(flags.help ? 0 : 2);
+}
+
+if (isWide) {
+  await printTable(GROWTH_HEADING, PROBES, (probe) => growthRows(probe, scale, runs));
+  console.log(await footnote(runs));
+} else {
+  const camel = await Camel.build(Object.fromEntries(flags.camel.map((option) => option.split(/=(.*)/, 2))));
+  await printTable(COMPARISON_HEADING, CASES, (work) => compare(work, camel, scale, runs).then(comparisonRows));
+  console.log(await footnote(runs, await camel.versions()));
+}
+
+/** One failure does not cost the other rows, but it does fail the command. */
+async function printTable<T>(heading: string, all: Record<string, T>, rowsOf: (item: T) => Promise<string>) {
+  const rows = [heading];
+  for (const name of names.length > 0 ? names : Object.keys(all)) {
+    try {
+      rows.push(await rowsOf(all[name]));
+    } catch (error) {
+      console.error(`${name} failed:`, error);
+      rows.push(`| ${name} | **failed** |`);
+      Deno.exitCode = 1;
+    }
+  }
+  console.log(rows.join("\n"));
+}

@@ -1,0 +1,32 @@
+/** A web service that only keeps what it is sent, since it shares the cores with the job that is being timed. */
+import { Buffer } from "node:buffer";
+import { HOST } from "../tests/support/services/process.ts";
+import { fingerprintOf } from "./fingerprint.ts";
+
+const SUM_MODULUS = 2 ** 52;
+
+export class Receiver implements AsyncDisposable {
+  private readonly bodies: ArrayBuffer[] = [];
+  private readonly server = Deno.serve({ hostname: HOST, port: 0, onListen: () => {} }, async (request) => {
+    this.bodies.push(await request.arrayBuffer());
+    return new Response();
+  });
+  readonly url = `http://${HOST}:${this.server.addr.port}/parts`;
+
+  /** The number of elements named `name`, and a hash of their bytes that does not depend on their order. */
+  records(name: string): { count: number; sum: number } {
+    const element = new RegExp(`<${name}[ >].*?</${name}>`, "gs");
+    let [count, sum] = [0, 0];
+    for (const body of this.bodies) {
+      for (const [record] of Buffer.from(body).toString("latin1").matchAll(element)) {
+        count++;
+        sum = (sum + parseInt(fingerprintOf(record), 16)) % SUM_MODULUS;
+      }
+    }
+    return { count, sum };
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.server.shutdown();
+  }
+}

@@ -1,0 +1,100 @@
+import assert from "node:assert/strict";
+import { startVsftpd } from "../../tests/support/services/vsftpd.ts";
+import { GREENFIELD, MARKER } from "../cases/orders.ts";
+import type { Measurement } from "../measure.ts";
+import { makeOrders, ordersCsv, orderXml, writeSmallOrders } from "../order-files.ts";
+import { projectPath, type Site } from "../site.ts";
+import type { Probe } from "./growth.ts";
+
+export const INTAKE_PROBES: Record<string, Probe> = {
+  "ftp": overFtp("FTP", "none"),
+  "ftps": overFtp("FTPS", "explicit"),
+  "embedded-files": {
+    size: 200,
+    unit: "files",
+    async measure(site, size) {
+      await useEmbedded(site);
+      return { "Small orders to the embedded database": await smallOrders(site, size) };
+    },
+  },
+  "embedded-lines": {
+    size: 20_000,
+    unit: "lines",
+    async measure(site, size) {
+      await useEmbedded(site);
+      return { "One CSV to the embedded database": await oneCsv(site, size, 40) };
+    },
+  },
+  "xml-order": {
+    size: 20_000,
+    unit: "lines",
+    async measure(site, size) {
+      Deno.writeTextFileSync(`${site.drop}/in/HS_1.xml`, orderXml(size));
+      site.addFeed("intake", { pattern: ".*\\.xml", mapper: projectPath("mappers/harbor.ts") });
+      const run = await intake(site);
+      assert.equal(await site.query("select count(*) from order_lines"), `${size}`);
+      return { "One XML order": run };
+    },
+  },
+  "one-line-orders": {
+    size: 100_000,
+    unit: "orders",
+    async measure(site, size) {
+      const run = await oneCsv(site, size, 1);
+      assert.equal(await site.query("select count(*) from orders"), `${size}`);
+      return { "One CSV of one-line orders": run };
+    },
+  },
+  "waiting": {
+    size: 5000,
+    unit: "files",
+    async measure(site, size) {
+      await site.serveBySftp();
+      writeSmallOrders(`${site.drop}/in`, size, { markers: false });
+      site.addFeed("intake", { ...GREENFIELD, ...MARKER });
+      const poll = (): Promise<Measurement> => site.measure(site.filehub("intake"));
+      const runs = { "Files that wait for markers: first poll": await poll(), "The same: next poll": await poll() };
+      assert.equal(site.list("in").length, size);
+      return runs;
+    },
+  },
+};
+
+function overFtp(protocol: string, tls: "none" | "explicit"): Probe {
+  return {
+    size: 30,
+    unit: "files",
+    async measure(site, size) {
+      const { root, url, password, caFile } = site.stack.use(await startVsftpd({ tls }));
+      site.serveFrom(root, { url, password });
+      site.env.DENO_CERT = caFile;
+      return { [`Small orders over ${protocol}`]: await smallOrders(site, size) };
+    },
+  };
+}
+
+/** A first, empty poll creates the database. */
+async function useEmbedded(site: Site): Promise<void> {
+  site.settings.database = "embedded:db";
+  site.addFeed("intake", GREENFIELD);
+  await intake(site);
+}
+
+function smallOrders(site: Site, count: number): Promise<Measurement> {
+  writeSmallOrders(`${site.drop}/in`, count);
+  site.addFeed("intake", { ...GREENFIELD, ...MARKER });
+  return intake(site);
+}
+
+function oneCsv(site: Site, lines: number, maxLines: number): Promise<Measurement> {
+  Deno.writeTextFileSync(`${site.drop}/in/GF_1.csv`, ordersCsv(makeOrders({ lines, maxLines })));
+  site.addFeed("intake", GREENFIELD);
+  return intake(site);
+}
+
+async function intake(site: Site): Promise<Measurement> {
+  const uploaded = site.list("in");
+  const run = await site.measure(site.filehub("intake"));
+  assert.deepEqual(site.list("processed"), uploaded, "the archive differs from the upload");
+  return run;
+}
