@@ -15,8 +15,11 @@ const CSV: Options = {
   columns: COLUMNS,
   record_delimiter: "windows",
   quoted_match: /[;\t\r\n]/,
-  // A negative total must stay a number.
-  cast: { string: (value, { column }) => ({ value, escape_formulas: column !== "total" }) },
+  escape_formulas: true,
+  // A negative total must stay a number. Options for a single field are slow, so no other field gets any.
+  cast: {
+    string: (value, { column }) => column === "total" && value[0] === "-" ? { value, escape_formulas: false } : value,
+  },
 };
 
 export interface Attachment {
