@@ -11,7 +11,7 @@ Deno.test("any table, saved in any dialect, reads back with its line numbers", a
     title: fc.oneof(fc.constant(0), fc.integer({ min: 65_400, max: 65_530 })),
     last: fc.boolean(),
   });
-  const property = fc.asyncProperty(
+  const property = fc.property(
     fc.array(fc.tuple(cell, cell, cell)),
     dialect,
     async (rows, { delimiter, lineEnd, title, last }) => {
@@ -33,7 +33,7 @@ Deno.test("any table, saved in any dialect, reads back with its line numbers", a
 });
 
 Deno.test("any bytes are read or rejected, and never crash the reader", async () => {
-  const property = fc.asyncProperty(
+  const property = fc.property(
     fc.array(fc.constantFrom(0, 9, 10, 13, 32, 34, 44, 59, 97, 0xc3, 0xa9)),
     async (body) => {
       try {

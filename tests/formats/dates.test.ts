@@ -59,7 +59,7 @@ Deno.test("what is not a day is refused", () => {
   assert.match(read("46196"), /spreadsheet/);
 });
 
-Deno.test("any day in any locale reads back exactly, or is called ambiguous", () => {
+Deno.test("any day in any locale reads back exactly, or is called ambiguous", async () => {
   const days = fc.date({ min: new Date("2000-01-01"), max: new Date("2099-12-31"), noInvalidDate: true });
   const locales = fc.constantFrom(["en-US", "MDY"], ["en-GB", "DMY"], ["en-AU", "DMY"], ["en-CA", "YMD"]);
   const property = fc.property(
@@ -73,5 +73,5 @@ Deno.test("any day in any locale reads back exactly, or is called ambiguous", ()
       assert.ok(read(text) === expected || read(text).match(`could be .*${expected}`), text);
     },
   );
-  fc.assert(property, { seed: 1, numRuns: 2000 });
+  await fc.assert(property, { seed: 1, numRuns: 2000 });
 });

@@ -79,7 +79,7 @@ Deno.test("one point before three digits is doubted where the file gives reason"
   assert.equal(doubts(["1.250", "2.50"], true), 0);
 });
 
-Deno.test("any number in any locale reads back exactly, or is called ambiguous", () => {
+Deno.test("any number in any locale reads back exactly, or is called ambiguous", async () => {
   const locales = fc.constantFrom("en-US", "de-DE", "fr-FR", "de-CH", "en-IN", "sv-SE");
   const digits = fc.bigInt(-(10n ** 14n), 10n ** 14n);
   const property = fc.property(
@@ -99,5 +99,5 @@ Deno.test("any number in any locale reads back exactly, or is called ambiguous",
       if (!/^\D?[1-9]\d{0,2}[.,]\d{3}$/.test(text)) assert.equal(read(text), expected, text);
     },
   );
-  fc.assert(property, { seed: 1, numRuns: 2000 });
+  await fc.assert(property, { seed: 1, numRuns: 2000 });
 });

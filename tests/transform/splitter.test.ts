@@ -41,7 +41,7 @@ const document = fc.tuple(group, list(fc.oneof(noise, group, other, element(name
   )
   .map((xml) => xml.replace(/#/g, (_, offset) => offset));
 
-Deno.test("nothing is lost or repeated, at any read size", () => {
+Deno.test("nothing is lost or repeated, at any read size", async () => {
   const limits = fc.record({
     max_bytes: fc.integer({ min: 700, max: 1500 }),
     max_records: fc.option(fc.integer({ min: 1, max: 5 }), { nil: undefined }),
@@ -64,7 +64,7 @@ Deno.test("nothing is lost or repeated, at any read size", () => {
       for (const group of elementsAt(part, "/root/group")) assert.equal(titleOf(group), titles.get(group.attributes.n));
     }
   });
-  fc.assert(property, { seed: 20260623, numRuns: 1000 });
+  await fc.assert(property, { seed: 20260623, numRuns: 1000 });
 });
 
 Deno.test("each part reopens its own ancestors and headers, and the trailer appears once", () => {

@@ -16,8 +16,8 @@ export const ROUNDS = Number(values.rounds);
 const HANG_MS = 150_000;
 
 /** Numbers from 0 to 1, the same for the same seed. */
-export function randomNumbers(count) {
-  return Array.from(fc.sample(fc.noBias(fc.nat(1e6)), { seed: SEED, numRuns: count }), (number) => number / 1e6);
+export async function randomNumbers(count) {
+  return Array.from(await fc.sample(fc.noBias(fc.nat(1e6)), { seed: SEED, numRuns: count }), (number) => number / 1e6);
 }
 
 export async function until(condition) {
