@@ -5,7 +5,7 @@ import http, { type IncomingHttpHeaders, type IncomingMessage } from "node:http"
 import https from "node:https";
 import { env } from "node:process";
 import { finished } from "node:stream/promises";
-import { createSecureContext, getCACertificates, type SecureContext } from "node:tls";
+import tls from "node:tls";
 
 const QUOTED_BYTES = 1000;
 
@@ -54,8 +54,10 @@ function open(url: URL, options: http.RequestOptions): http.ClientRequest {
 }
 
 /** Unlike `fetch`, node:tls overlooks $DENO_CERT whenever $NODE_EXTRA_CA_CERTS is set too. */
-function withDenoCert(): SecureContext | undefined {
-  if (env.DENO_CERT) return createSecureContext({ ca: [...getCACertificates(), Deno.readTextFileSync(env.DENO_CERT)] });
+function withDenoCert(): tls.SecureContext | undefined {
+  if (!env.DENO_CERT) return undefined;
+  const others = (tls as typeof tls & { getCACertificates(): string[] }).getCACertificates();
+  return tls.createSecureContext({ ca: [...others, Deno.readTextFileSync(env.DENO_CERT)] });
 }
 
 export function isSuccess(status: number): boolean {

@@ -10,7 +10,7 @@ import type { EngineName, Result } from "./xslt/engine.ts";
 import { isYes, type Stylesheet } from "./xslt/stylesheet.ts";
 
 /** Each keeps its engine near 3 GB. */
-const MAX_WHOLE_BYTES = { libxslt: 130_000_000, SaxonJS: 40_000_000 };
+const MAX_WHOLE_BYTES = { libxslt: 120_000_000, SaxonJS: 80_000_000 };
 const SLICE_BYTES = 1 << 20;
 
 export interface TransformTask extends Task {
