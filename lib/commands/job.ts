@@ -36,6 +36,7 @@ export function runJob<const Options extends FlagOptions>(
       database.locksLost.onabort = () => stop.abort(database.locksLost.reason);
       const run = { id: result.runId, job, settings, database, signal: stop.signal };
       await recordRun(run, result, () => pass(run, result));
+      if (!stop.signal.aborted) await database.tidy?.();
     } catch (error) {
       result.addError(error);
     }

@@ -11,6 +11,8 @@ export interface Database extends AsyncDisposable {
   tryLock(name: string): Promise<AsyncDisposable | undefined>;
   /** Fires when the connection that holds the locks breaks, so that others may now have them. */
   locksLost: AbortSignal;
+  /** Does the housekeeping that a server would do by itself, if it is due. */
+  tidy?(): Promise<void>;
 }
 
 /** Opens PostgreSQL by its URL or the embedded database by its folder, and brings the schema up to date. */

@@ -5,6 +5,7 @@
  */
 import { createHash } from "node:crypto";
 import { once } from "node:events";
+import { statSync } from "node:fs";
 import { connect, type Socket } from "node:net";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -16,6 +17,7 @@ const MAX_SOCKET_PATH_BYTES = 100;
 const CONNECTION_SECONDS = 1;
 const WAIT_SECONDS = 600;
 const RETRY_MS = 20;
+const VACUUM_EVERY_MS = 24 * 3_600_000;
 
 export async function openEmbedded(folder: string): Promise<Database> {
   const lockFolder = `${folder}.locks`;
@@ -50,6 +52,7 @@ export async function openEmbedded(folder: string): Promise<Database> {
     sql,
     tryLock,
     locksLost: new AbortController().signal,
+    tidy: () => vacuumDaily(sql, join(lockFolder, "vacuumed")),
     async [Symbol.asyncDispose](): Promise<void> {
       await sql.end();
       await (await hosting)?.[Symbol.asyncDispose]();
@@ -71,6 +74,14 @@ async function host(folder: string, socketPath: string, lock: AsyncDisposable): 
       await ask("close").finally(() => worker.terminate());
     },
   };
+}
+
+/** PGlite has no autovacuum. The time of the file at `stampPath` is that of the last vacuum. */
+async function vacuumDaily(sql: postgres.Sql, stampPath: string): Promise<void> {
+  const last = statSync(stampPath, { throwIfNoEntry: false })?.mtimeMs;
+  if (last && Date.now() - last < VACUUM_EVERY_MS) return;
+  await Deno.writeTextFile(stampPath, new Date().toISOString());
+  if (last) await sql`vacuum (analyze)`;
 }
 
 /** The kernel limits the length of a socket's path, so a deep folder is reached through a link. */

@@ -11,6 +11,8 @@ const options: postgres.Options<Record<string, never>> = {
   onnotice: () => {},
   connection: {
     application_name: "filehub",
+    // Compiling takes longer than any of our statements runs.
+    jit: "off",
     // A file is archived once its commit is acknowledged, so the commit must be on disk by then.
     synchronous_commit: "on",
     // A frozen worker must not hold row locks for ever, nor a vanished machine its claims.

@@ -12,6 +12,9 @@ export async function orderIntake({ settings, database, signal }: Run, feed: Fee
 
   async function commit(write: (store: OrderStore) => Promise<Delivery[]>): Promise<void> {
     await database.sql.begin(async (transaction) => {
+      // The check of each line's foreign key is planned once. While the table is small that would be a scan, which
+      // would stay as a large file makes it grow.
+      await transaction`set local enable_seqscan = off`;
       const store = new OrderStore(transaction, mapper.supplier);
       const deliveries = await write(store);
       await store.finish();

@@ -1,0 +1,79 @@
+import assert from "node:assert/strict";
+import { existsSync, globSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { parse } from "smol-toml";
+import { FILE_JOBS, Settings } from "../lib/settings/settings.ts";
+import { Hub, projectPath } from "./support/hub.ts";
+
+const PAGES = globSync(["*.md", "{docs,bench}/*.md"].map(projectPath));
+
+function blocksOf(page, language) {
+  const fenced = new RegExp(`^ *\`\`\`${language}\n([^]*?)^ *\`\`\``, "gm");
+  return Array.from(Deno.readTextFileSync(page).matchAll(fenced), ([, text]) => text);
+}
+
+Deno.test("every settings example in the manual loads", async () => {
+  const examples = PAGES.flatMap((page) => blocksOf(page, "toml"));
+  assert.ok(examples.length > 5);
+  for (const example of examples) {
+    const document = parse(example.replace(/\$\{\w+\}/g, "value"));
+    using hub = new Hub({ ...document, servers: { partners: { url: "file:drop" }, ...document.servers } });
+    const settings = await Settings.load(`${hub.folder}/filehub.toml`);
+    for (const job of FILE_JOBS) for (const name of settings.feedNames(job)) settings.feed(job, name);
+  }
+});
+
+Deno.test("every link within the manual leads somewhere", () => {
+  const anchorsOf = (page) =>
+    Deno.readTextFileSync(page).match(/^#+ .*/gm).map((heading) =>
+      heading.toLowerCase().replace(/^#+ |[^\w -]/g, "").replaceAll(" ", "-")
+    );
+  for (const page of PAGES) {
+    for (const [link, path, anchor] of Deno.readTextFileSync(page).matchAll(/\]\((?!http)([^)#]*)(?:#([^)]*))?\)/g)) {
+      const target = path ? join(dirname(page), path) : page;
+      assert.ok(existsSync(target) && (!anchor || anchorsOf(target).includes(anchor)), `${page}: ${link}`);
+    }
+  }
+});
+
+Deno.test("the guide leads from a sample to a stored order", async () => {
+  const guide = projectPath("docs/suppliers.md");
+  const [[sample], [mapper], [feed]] = ["csv", "ts", "toml"].map((language) => blocksOf(guide, language));
+  using hub = new Hub();
+  Deno.removeSync(`${hub.folder}/filehub.toml`);
+  assert.equal((await hub.run("init")).code, 0);
+  hub.write("data/drop/nord/NORD_1.csv", sample);
+  const { stdout: draft } = await hub.run("mapper", "data/drop/nord/NORD_1.csv");
+  const settled = draft.replace('dateOrder: ""', 'dateOrder: "DMY"').replace(
+    'currency: ""',
+    'currency: { value: "EUR" }',
+  );
+  assert.equal(settled.replace(/ \/\/.*/g, ""), mapper);
+
+  hub.write("mappers/nord.ts", mapper);
+  Deno.writeTextFileSync(`${hub.folder}/filehub.toml`, feed, { append: true });
+  assert.deepEqual((await hub.job("intake")).outcomes, { "NORD_1.csv": "processed" });
+  hub.settings.database = "embedded:data/db";
+  assert.deepEqual(await hub.query("select order_date::text, order_total, currency from orders"), [
+    { order_date: "2026-04-03", order_total: "56.25", currency: "EUR" },
+  ]);
+});
+
+Deno.test("the demo shows all four jobs, and can be run again", async () => {
+  using hub = new Hub();
+  for (const _ of [1, 2]) {
+    const { code, stdout, stderr } = await hub.run("demo");
+    assert.equal(code, 0, stderr);
+    for (
+      const shown of [
+        /GF-10231 .* 582\.00 USD/,
+        /rejected +GF_99999/,
+        /part 1\/\d+ of crm-export/,
+        /"CTR-005"/,
+        /Subject: .*2026-06-23/,
+      ]
+    ) {
+      assert.match(stdout, shown);
+    }
+  }
+});
