@@ -5,6 +5,7 @@ import { dirname, join } from "node:path";
 import type { Content } from "../formats/content.ts";
 import type { Settings } from "../settings/settings.ts";
 import { readInChunks } from "./files.ts";
+import { releaseGarbage } from "./memory.ts";
 import type { Method, Observer, Parts, Task, TransformFeed } from "./task.ts";
 import { checkInput, spool, spoolChecked, whileChecking } from "./task.ts";
 import { transform } from "./transform.ts";
@@ -13,6 +14,8 @@ import { native } from "./xml/native.ts";
 import { plainXml } from "./xml/plain.ts";
 import { runProcessor } from "./xslt/processor.ts";
 import { readStylesheet } from "./xslt/stylesheet.ts";
+
+const LARGE_FILE_BYTES = 10_000_000;
 
 export interface PartMaker extends Disposable {
   engine: Method["engine"];
@@ -33,9 +36,10 @@ export async function openPartMaker(settings: Settings, feed: TransformFeed, sig
   return {
     engine,
     async make(content, folder, observer) {
-      native?.malloc_trim?.(0n); // hands back what the download left in the allocator
       const input = await plainXml(content, { ...feed, stem: join(folder, "input"), signal });
-      return run({ feed, input, size: (await Deno.stat(input)).size, folder, workers, observer, signal });
+      const { size } = await Deno.stat(input);
+      if (size > LARGE_FILE_BYTES) releaseGarbage();
+      return run({ feed, input, size, folder, workers, observer, signal });
     },
     [Symbol.dispose]: () => workers[Symbol.dispose](),
   };
