@@ -6,6 +6,8 @@ import { projectPath, type Site } from "./site.ts";
 
 const SOURCE = projectPath("bench/camel");
 const DEFAULT_JVM = "-XX:+UseParallelGC -Xms1g -Xmx2g";
+/** In a run of a few seconds, the optimising compiler costs more than it saves. */
+export const QUICK_START_JVM = "-XX:+UseSerialGC -XX:TieredStopAtLevel=1";
 
 /** The routes' system properties, and `jvm` for the JVM's own flags. */
 export type CamelOptions = Record<string, string | number>;
@@ -40,6 +42,9 @@ export class Camel {
       "sftp": `${site.sftpEndpoint}&${filter}`,
       "java.io.tmpdir": site.folder,
       "org.slf4j.simpleLogger.defaultLogLevel": "warn",
+      // The JDK counts each &amp; against these, and gives up on a large document.
+      "jdk.xml.maxGeneralEntitySizeLimit": 0,
+      "jdk.xml.totalEntitySizeLimit": 0,
     };
     return [
       jdk("java"),

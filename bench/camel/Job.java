@@ -31,8 +31,8 @@ abstract class Job extends RouteBuilder {
     bindToRegistry("share" + consumer, share);
     return option("sftp") + "&filter=#share" + consumer
         + "&useUserKnownHostsFile=false&strictHostKeyChecking=yes&preferredAuthentications=password"
-        + "&binary=true&stepwise=false&autoCreate=false&fastExistsCheck=true&bulkRequests=256&bufferSize=1048576"
-        + "&ciphers=" + System.getProperty("cipher", "aes128-gcm@openssh.com")
+        + "&binary=true&stepwise=false&autoCreate=false&fastExistsCheck=true&existDirCheckUsingLs=false"
+        + "&bulkRequests=256&bufferSize=1048576&ciphers=" + System.getProperty("cipher", "aes128-gcm@openssh.com")
         + "&move=../processed&initialDelay=0&repeatCount=1&synchronous=true&pollStrategy=#pass"
         + switch (System.getProperty("download", "memory")) {
           case "disk" -> "&localWorkDirectory=" + option("java.io.tmpdir");

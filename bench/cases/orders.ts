@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
+import { QUICK_START_JVM } from "../camel.ts";
 import { makeOrders, ordersCsv, tableRows, writeSmallOrders } from "../order-files.ts";
 import { projectPath, type Site } from "../site.ts";
 import { type Case, counted, type Inputs, scaled } from "./case.ts";
 
-const QUICK_START_JVM = "-XX:+UseSerialGC -XX:TieredStopAtLevel=1";
 const ROUND_TRIP_MS = 20;
 
 export const GREENFIELD = { pattern: "GF_(.*)\\.csv", mapper: projectPath("mappers/greenfield.ts") };
@@ -18,14 +18,16 @@ const FINGERPRINT = `
 
 export const smallOrders: Case = {
   job: "intake",
-  rivals: [{ name: "Camel: 4 consumers", target: 3, runs: { consumers: 4, jvm: QUICK_START_JVM } }],
+  rivals: [{ name: "Camel: 8 consumers", target: 3, runs: { consumers: 8, jvm: QUICK_START_JVM } }],
   generate: (folder, scale) => orderFiles(folder, scaled(5000, scale), "on loopback"),
 };
 
 export const distantOrders: Case = {
   job: "intake",
   roundTripMs: ROUND_TRIP_MS,
-  rivals: [{ name: "Camel: 8 consumers", target: 10, runs: { consumers: 8, jvm: QUICK_START_JVM } }],
+  rivals: [8, 32].map((consumers) => (
+    { name: `Camel: ${consumers} consumers`, target: 10, runs: { consumers, jvm: QUICK_START_JVM } }
+  )),
   generate: (folder, scale) => orderFiles(folder, scaled(500, scale), `${ROUND_TRIP_MS} ms round trip`),
 };
 

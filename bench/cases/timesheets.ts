@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { QUICK_START_JVM } from "../camel.ts";
 import { fingerprintOf } from "../fingerprint.ts";
 import { type Random, seeded } from "../random.ts";
 import { type Case, counted, scaled } from "./case.ts";
@@ -8,7 +9,11 @@ const ROSTER = Array.from({ length: 150 }, (_, index) => `CTR-${1001 + index}`);
 
 export const timesheets: Case = {
   job: "timesheets",
-  rivals: [{ name: "Camel: 4 consumers", target: 2, runs: { route: "timesheets", consumers: 4 } }],
+  rivals: [{
+    name: "Camel: 8 consumers",
+    target: 2,
+    runs: { route: "timesheets", consumers: 8, jvm: QUICK_START_JVM },
+  }],
   generate(folder, scale) {
     const files = scaled(200, scale);
     const random = seeded(11);
