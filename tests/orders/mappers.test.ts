@@ -66,7 +66,7 @@ Deno.test("a draft reads its sample, and marks what it cannot decide", async () 
   );
   assert.match(
     await draft("a.xml", fixture("orders/cxml-order.xml")),
-    /order: "\/cXML\/Request\/OrderRequest",\n  lines: "ItemOut"/,
+    /order: "\/cXML\/Request\/OrderRequest",\n +lines: "ItemOut"/,
   );
 
   const csv = await draft("greenfield-1.csv", GREENFIELD_CSV);
