@@ -32,7 +32,7 @@ abstract class Job extends RouteBuilder {
     return option("sftp") + "&filter=#share" + consumer
         + "&useUserKnownHostsFile=false&strictHostKeyChecking=yes&preferredAuthentications=password"
         + "&binary=true&stepwise=false&autoCreate=false&fastExistsCheck=true&existDirCheckUsingLs=false"
-        + "&bulkRequests=256&bufferSize=1048576&ciphers=" + System.getProperty("cipher", "aes128-gcm@openssh.com")
+        + "&bulkRequests=256&bufferSize=1048576&ciphers=" + System.getProperty("cipher", "aes128-ctr")
         + "&move=../processed&initialDelay=0&repeatCount=1&synchronous=true&pollStrategy=#pass"
         + switch (System.getProperty("download", "memory")) {
           case "disk" -> "&localWorkDirectory=" + option("java.io.tmpdir");
