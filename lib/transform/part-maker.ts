@@ -2,6 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { SettingsError } from "../errors.ts";
 import type { Content } from "../formats/content.ts";
 import type { Settings } from "../settings/settings.ts";
 import { readInChunks } from "./files.ts";
@@ -13,7 +14,7 @@ import { Workers } from "./workers.ts";
 import { native } from "./xml/native.ts";
 import { plainXml } from "./xml/plain.ts";
 import { runProcessor } from "./xslt/processor.ts";
-import { readStylesheet } from "./xslt/stylesheet.ts";
+import { correctLine, readStylesheet } from "./xslt/stylesheet.ts";
 
 const LARGE_FILE_BYTES = 10_000_000;
 
@@ -58,10 +59,11 @@ async function routeOf(settings: Settings, feed: TransformFeed, signal: AbortSig
   const stylesheet = await readStylesheet(settings.resolve(feed.stylesheet));
   const engine = native && stylesheet.version < 2 ? "libxslt" : "SaxonJS";
   const folders = [...new Set(stylesheet.elements.map(({ file }) => dirname(file)))];
-  using onFailure = new DisposableStack();
   const workers = new Workers(signal, { name: engine, stylesheet: stylesheet.path, params: feed.params, folders });
-  await onFailure.use(workers).ready();
-  onFailure.move();
+  await workers.ready().catch((error) => {
+    workers[Symbol.dispose]();
+    throw error instanceof SettingsError ? new SettingsError(correctLine(error.message, stylesheet)) : error;
+  });
   return { engine, workers, run: (task) => transform({ ...task, engine, stylesheet }) };
 }
 

@@ -44,7 +44,12 @@ async function inBatches(task: TransformTask): Promise<Parts> {
     threads: workers.size,
     onResult: (result, position) => report(task, result, position),
     transform(ranges) {
-      assertFits(task, ranges, `An element at or above ${records} is too large for a batch`);
+      assertFits(
+        task,
+        ranges,
+        Math.max(wholeLimit(task), MAX_WHOLE_BYTES[engine]),
+        `An element at or above ${records} is too large for a batch`,
+      );
       return workers.run("transform", input, ranges);
     },
   });
@@ -53,7 +58,7 @@ async function inBatches(task: TransformTask): Promise<Parts> {
 
 async function whole(task: TransformTask, obstacle: string): Promise<Parts> {
   const everything: Range[] = [[0, task.size]];
-  assertFits(task, everything, `Batches are ruled out: ${obstacle}`);
+  assertFits(task, everything, wholeLimit(task), `Batches are ruled out: ${obstacle}`);
   const method: Method = { engine: task.engine, mode: "whole", obstacle };
   task.observer.begin(method, task.size);
   await checkInput(task);
@@ -72,11 +77,14 @@ function spoolResult(task: TransformTask, result: Chunks): Promise<Spool> {
   });
 }
 
-function assertFits({ feed, engine }: TransformTask, ranges: Range[], why: string): void {
-  const limit = feed.max_whole_bytes ?? MAX_WHOLE_BYTES[engine];
+function wholeLimit({ feed, engine }: TransformTask): number {
+  return feed.max_whole_bytes ?? MAX_WHOLE_BYTES[engine];
+}
+
+function assertFits({ engine }: TransformTask, ranges: Range[], limit: number, why: string): void {
   if (sizeOf(ranges) <= limit) return;
   throw new Error(
-    `${why}. ${engine} would have to hold ${sizeOf(ranges)} bytes of XML at once, and max_whole_bytes is ${limit}. ` +
+    `${why}. ${engine} would have to hold ${sizeOf(ranges)} bytes of XML at once, and the limit is ${limit}. ` +
       'Set "records" and have the stylesheet treat each record by itself, or raise "max_whole_bytes" if there is ' +
       'memory for it, or set "processor" to an outside command such as Saxon.',
   );

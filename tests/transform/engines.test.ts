@@ -13,7 +13,7 @@ const EXSLT = 'xmlns:exsl="http://exslt.org/common" extension-element-prefixes="
 for (const version of ["1.0", "3.0"]) {
   const sheet = (content, top = "") =>
     xsl(
-      `${top}<xsl:template match="/"><b><xsl:for-each select="a/r"><r>\n${content}</r></xsl:for-each></b></xsl:template>`,
+      `${top}<xsl:template match="/"><b><xsl:for-each select="a/r"><r>${content}</r></xsl:for-each></b></xsl:template>`,
       version,
       EXSLT,
     );
@@ -35,7 +35,7 @@ for (const version of ["1.0", "3.0"]) {
       using hub = new Hub({
         transform: { feed: { ...folders, ...keys, stylesheet: "main.xsl", deliver: { folder: "out" } } },
       });
-      hub.write("main.xsl", sheet(mistake));
+      hub.write("main.xsl", sheet(mistake, "\n"));
       const { code, stderr } = await hub.run("preview", "--feed", "feed", hub.write("input.xml", INPUT));
       assert.equal(code, 2, stderr);
       assert.match(stderr, /main\.xsl.*line 3/s);

@@ -98,7 +98,7 @@ Deno.test("//name is kept out of batches when one late record holds that name", 
 });
 
 Deno.test("a document too large for the whole-document mode fails, with the ways out", async () => {
-  const keys = { records: CONTACTS, split: "/leads/lead", max_whole_bytes: 200_000 };
+  const keys = { records: CONTACTS, split: "/leads/lead", max_whole_bytes: 1000 };
   await assert.rejects(partsOf(input, keys, { "main.xsl": STYLESHEETS.position.text }), {
     name: "Error",
     message: /position\(\) across records, on line 2.*"records".*"max_whole_bytes".*"processor"/,

@@ -69,7 +69,9 @@ export function compile(setup: EngineSetup): Engine {
       };
     } catch (error) {
       const { message, xsltModule, xsltLineNr } = error as Record<string, string>;
-      throw new Error(`${setup.stylesheet}: ${message}${xsltLineNr ? ` (line ${xsltLineNr} of ${xsltModule})` : ""}`);
+      // In XSLT 1.0 an unknown function is a mistake only once it is called.
+      const Kind = message.startsWith("Unknown function") ? SettingsError : Error;
+      throw new Kind(`${setup.stylesheet}: ${message}${xsltLineNr ? ` (line ${xsltLineNr} of ${xsltModule})` : ""}`);
     }
   };
 }

@@ -78,6 +78,16 @@ export async function readStylesheet(path: string): Promise<Stylesheet> {
   return stylesheet;
 }
 
+/** For a mistake of XPath syntax SaxonJS names the wrong line, but quotes the expression, which shows the right one. */
+export function correctLine(message: string, { elements }: Stylesheet): string {
+  return message.replace(/(?<=on line )\d+(?= in (.+?) \{(.+)\}: )/s, (reported, module, xpath) => {
+    const lines = elements
+      .filter(({ file, attributes }) => file.endsWith(module) && Object.values(attributes).join().includes(xpath))
+      .map(({ line }) => String(line));
+    return lines.includes(reported) ? reported : lines[0] ?? reported;
+  });
+}
+
 function linkOf({ attributes: { href = "" }, file, line, tag }: XsltElement): string {
   const url = URL.parse(href, pathToFileURL(file));
   if (url?.protocol === "file:" && !url.host) return fileURLToPath(url);
