@@ -47,8 +47,7 @@ export async function* parseRecords(
     if (runLength > MAX_ROW_LENGTH) throw Rejection.of({ line: nextLine(), message: TOO_LONG });
     if (text !== "") yield* step((done) => parser.write(text, done));
   }
-  // The library leaves its last line unread until the end, unless more follows.
-  yield* step((done) => parser.end("\n", done));
+  yield* step((done) => parser.end(done));
 }
 
 const TOO_LONG = `the row is longer than ${MAX_ROW_LENGTH} characters, or a quote in it is never closed`;

@@ -3,6 +3,7 @@ import { dirname } from "node:path/posix";
 import type { Client as Ssh, FileEntryWithStats, SFTPWrapper, Stats } from "ssh2-types";
 import type { Content } from "../formats/content.ts";
 import { type Connection, type Entry, SILENCE_MS, type Stamp } from "./server.ts";
+import { bundleRequests } from "./sftp-packets.ts";
 
 const NO_SUCH_FILE = 2;
 const END_OF_FILE = 1;
@@ -23,6 +24,7 @@ export class SftpConnection implements Connection {
   private watchdog = setInterval(() => this.watch(), WATCH_MS);
 
   constructor(private ssh: Ssh, private sftp: SFTPWrapper) {
+    bundleRequests(sftp);
     for (const source of [ssh, sftp] as NodeJS.EventEmitter[]) {
       source.prependListener("error", (error: Error) => this.close(error.message));
       for (const event of ["end", "close"]) source.prependListener(event, () => this.close());
