@@ -1,4 +1,5 @@
 /** Writes a CRM export of any size, in the shape of the sample: `deno run -A bench/crm-export.ts FILE MEGABYTES [SEED]`. */
+import { type Random, seeded } from "./random.ts";
 
 const FIRST_NAMES = ["Émile", "Ivo", "Omar", "Mateo", "Lena", "Farah", "Zoë", "Kenji"];
 const LAST_NAMES = ["Kim", "Smith", "O'Neil", "Larsen", "Rossi", "Müller", "Okafor"];
@@ -12,9 +13,6 @@ const HEAD = `<?xml version="1.0" encoding="UTF-8"?>
   <contacts>
 `;
 const TAIL = "  </contacts>\n</export>\n";
-
-/** A whole number from 0 up to, but not including, `limit`. */
-type Random = (limit: number) => number;
 
 /** Writes at least `bytes` bytes, the same ones for the same seed, and returns the number of contacts. */
 export async function writeCrmExport(path: string, bytes: number, seed = 1): Promise<number> {
@@ -54,14 +52,6 @@ function contact(number: number, random: Random): string {
 ${events.join("")}      </events>
     </contact>
 `;
-}
-
-function seeded(seed: number): Random {
-  let state = seed;
-  return (limit) => {
-    state = (Math.imul(state, 1664525) + 1013904223) >>> 0;
-    return Math.floor(state / 2 ** 32 * limit);
-  };
 }
 
 if (import.meta.main) {

@@ -67,9 +67,8 @@ export function orderXml(lines: number): string {
     const name = description.replaceAll("&", "&amp;").replaceAll('"', "&quot;");
     return `    <item code="${sku}" name="${name}" units="${quantity}" price="${money(cents)}"/>\n`;
   });
-  return `<purchaseOrder id="HS-1" date="23/06/2026" currency="USD">\n  <items>\n${
-    items.join("")
-  }  </items>\n</purchaseOrder>\n`;
+  const head = '<purchaseOrder id="HS-1" date="23/06/2026" currency="USD">';
+  return `${head}\n  <items>\n${items.join("")}  </items>\n</purchaseOrder>\n`;
 }
 
 /** The finished rows of `orders` and `order_lines`, as CSV. */

@@ -1,7 +1,7 @@
 import { linkSync, mkdirSync, readdirSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { stringify } from "smol-toml";
-import { denoArguments } from "../lib/commands/tasks.js";
+import { denoArguments } from "../lib/tasks.js";
 import { openDatabase } from "../lib/database/database.ts";
 import { startProxy } from "../tests/support/proxy.ts";
 import { HOST, run, scratchFolder } from "../tests/support/services/process.ts";

@@ -3,7 +3,7 @@
 import { spawn } from "node:child_process";
 import { createRequire } from "node:module";
 import process from "node:process";
-import { denoArguments } from "../lib/commands/tasks.js";
+import { denoArguments } from "../lib/tasks.js";
 import { COMMANDS, HELP_WORDS, helpFor } from "./commands.js";
 
 const SIGNALS = ["SIGTERM", "SIGINT", "SIGHUP"];

@@ -1,5 +1,5 @@
 // Prints the container's command: a shell script that becomes Deno, so that no launcher stays in memory.
-import { denoArguments } from "../lib/commands/tasks.js";
+import { denoArguments } from "../lib/tasks.js";
 import { COMMANDS, HELP_WORDS, helpFor } from "./commands.js";
 
 // These two need the starter settings, which the image leaves out.

@@ -11,6 +11,13 @@ export async function writeDurably(path: string, data: Uint8Array | ReadableStre
   await syncToDisk(dirname(path));
 }
 
+/** Makes the folder if it is missing, and throws unless a file can be written there. */
+export async function checkWritable(folder: string): Promise<string> {
+  await Deno.mkdir(folder, { recursive: true });
+  await Deno.remove(await Deno.makeTempFile({ dir: folder, prefix: "." }));
+  return `${folder} is writable`;
+}
+
 /** Works on a file or a folder. */
 export async function syncToDisk(path: string): Promise<void> {
   using file = await Deno.open(path);

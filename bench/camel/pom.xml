@@ -8,48 +8,81 @@
   </properties>
   <dependencies>
     <dependency>
-      <groupId>org.apache.camel</groupId><artifactId>camel-main</artifactId><version>${camel.version}</version>
+      <groupId>org.apache.camel</groupId>
+      <artifactId>camel-main</artifactId>
+      <version>${camel.version}</version>
     </dependency>
     <dependency>
-      <groupId>org.apache.camel</groupId><artifactId>camel-direct</artifactId><version>${camel.version}</version>
+      <groupId>org.apache.camel</groupId>
+      <artifactId>camel-direct</artifactId>
+      <version>${camel.version}</version>
     </dependency>
     <dependency>
-      <groupId>org.apache.camel</groupId><artifactId>camel-ftp</artifactId><version>${camel.version}</version>
+      <groupId>org.apache.camel</groupId>
+      <artifactId>camel-ftp</artifactId>
+      <version>${camel.version}</version>
     </dependency>
     <dependency>
-      <groupId>org.apache.camel</groupId><artifactId>camel-sql</artifactId><version>${camel.version}</version>
+      <groupId>org.apache.camel</groupId>
+      <artifactId>camel-sql</artifactId>
+      <version>${camel.version}</version>
     </dependency>
     <dependency>
-      <groupId>org.apache.camel</groupId><artifactId>camel-kafka</artifactId><version>${camel.version}</version>
+      <groupId>org.apache.camel</groupId>
+      <artifactId>camel-kafka</artifactId>
+      <version>${camel.version}</version>
     </dependency>
     <dependency>
-      <groupId>org.apache.camel</groupId><artifactId>camel-http</artifactId><version>${camel.version}</version>
+      <groupId>org.apache.camel</groupId>
+      <artifactId>camel-http</artifactId>
+      <version>${camel.version}</version>
     </dependency>
     <dependency>
-      <groupId>org.apache.camel</groupId><artifactId>camel-csv</artifactId><version>${camel.version}</version>
+      <groupId>org.apache.camel</groupId>
+      <artifactId>camel-csv</artifactId>
+      <version>${camel.version}</version>
     </dependency>
     <dependency>
-      <groupId>org.apache.camel</groupId><artifactId>camel-xslt</artifactId><version>${camel.version}</version>
+      <groupId>org.apache.camel</groupId>
+      <artifactId>camel-xslt</artifactId>
+      <version>${camel.version}</version>
     </dependency>
     <!-- xtokenize. README.md says why its version differs. -->
     <dependency>
-      <groupId>org.apache.camel</groupId><artifactId>camel-stax</artifactId><version>4.4.0</version>
-      <exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>
+      <groupId>org.apache.camel</groupId>
+      <artifactId>camel-stax</artifactId>
+      <version>4.4.0</version>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
     <dependency>
-      <groupId>com.fasterxml.woodstox</groupId><artifactId>woodstox-core</artifactId><version>7.3.0</version>
+      <groupId>com.fasterxml.woodstox</groupId>
+      <artifactId>woodstox-core</artifactId>
+      <version>7.3.0</version>
     </dependency>
     <dependency>
-      <groupId>net.sf.saxon</groupId><artifactId>Saxon-HE</artifactId><version>12.10</version>
+      <groupId>net.sf.saxon</groupId>
+      <artifactId>Saxon-HE</artifactId>
+      <version>12.10</version>
     </dependency>
     <dependency>
-      <groupId>org.postgresql</groupId><artifactId>postgresql</artifactId><version>42.7.15</version>
+      <groupId>org.postgresql</groupId>
+      <artifactId>postgresql</artifactId>
+      <version>42.7.15</version>
     </dependency>
     <dependency>
-      <groupId>com.zaxxer</groupId><artifactId>HikariCP</artifactId><version>7.1.0</version>
+      <groupId>com.zaxxer</groupId>
+      <artifactId>HikariCP</artifactId>
+      <version>7.1.0</version>
     </dependency>
     <dependency>
-      <groupId>org.slf4j</groupId><artifactId>slf4j-simple</artifactId><version>2.0.20</version>
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-simple</artifactId>
+      <version>2.0.20</version>
     </dependency>
   </dependencies>
 </project>

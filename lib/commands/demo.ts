@@ -7,7 +7,7 @@ import type { FileResult } from "../loop/run-result.ts";
 import type { Job } from "../settings/settings.ts";
 import { runCommand } from "./command.ts";
 import { commandLine, projectFile, writeStarter } from "./starter.ts";
-import { denoArguments } from "./tasks.js";
+import { denoArguments } from "../tasks.js";
 
 const FOLDER = "data/demo";
 const CONFIG = join(FOLDER, "filehub.toml");

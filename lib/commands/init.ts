@@ -10,14 +10,13 @@ await runCommand({
   const written = (await writeStarter(folder)).map((path) => join(folder, path));
   if (json) return printJson({ written });
   const config = folder === "." ? "" : ` --config ${join(folder, "filehub.toml")}`;
+  const [doctor, intake] = ["doctor", "intake"].map((name) => commandLine(name + config));
   console.log(
     "%s",
     [
       ...written.map((path) => `Wrote ${path}`),
       `Partners' files go in the folders under ${join(folder, "data/drop")}.`,
-      `Edit ${join(folder, "filehub.toml")}, check it with \`${commandLine(`doctor${config}`)}\`, then run \`${
-        commandLine(`intake${config}`)
-      }\`.`,
+      `Edit ${join(folder, "filehub.toml")}, check it with \`${doctor}\`, then run \`${intake}\`.`,
     ].join("\n"),
   );
 });

@@ -34,8 +34,7 @@ With a file's name, it prints that file's history.
   if (files.length > 0) return print({ files }, historyText(files, settings.timezone));
   const place = unmatched.find(({ names }) => names.includes(name));
   if (!place) throw new Error(`No poll has seen a file named ${name}`);
-  const reason = `${name} is in ${place.folder} on ${place.server}, but matches no pattern of ${
-    place.feeds.join(", ")
-  }`;
+  const { folder, server, feeds: names } = place;
+  const reason = `${name} is in ${folder} on ${server}, but matches no pattern of ${names.join(", ")}`;
   print({ files, reason }, reason);
 });

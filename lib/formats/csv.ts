@@ -103,9 +103,8 @@ export class CsvFile implements AsyncDisposable {
   private faultOf(cells: string[], spansLines: boolean): string | undefined {
     const { headings, delimiter } = this.header;
     if (cells.length > this.width && (cells.findLastIndex(Boolean) >= this.width || this.hidesSplitNumber(cells))) {
-      return `the row has ${cells.length} cells for ${counted(this.width, "heading")}; a value that holds ${
-        JSON.stringify(delimiter)
-      } must be in quotes`;
+      return `the row has ${cells.length} cells for ${counted(this.width, "heading")}; ` +
+        `a value that holds ${JSON.stringify(delimiter)} must be in quotes`;
     }
     if (headings.every((heading, index) => heading === (cells[index] ?? ""))) {
       return "the row repeats the headings; send one table in each file";

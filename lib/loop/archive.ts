@@ -52,9 +52,8 @@ async function leaveForNextRun(
   error: unknown,
   original?: Original,
 ): Promise<void> {
-  const reason = `It was ${file.outcome}, but is not archived yet, and only the move will be tried again. ${
-    reasonOf(error)
-  }`;
+  const reason = `It was ${file.outcome}, but is not archived yet, and only the move will be tried again. ` +
+    reasonOf(error);
   const copy = original?.content && file.size <= MAX_KEPT_COPY_BYTES ? await bytesOf(original.content) : undefined;
   await recordArchiveError(poll.run, file.id, reason, copy);
   poll.result.addFile({ feed: poll.feed.name, name: file.name, outcome: "failed", reason });

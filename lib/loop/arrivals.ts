@@ -62,9 +62,8 @@ export async function recordSightings(sql: Sql, feed: string, sightings: Sightin
   await sql`
     with seen as (
       select s.*, (select id from filehub_arrivals where feed = ${feed} and name = s.name and closed_at is null)
-      from jsonb_to_recordset(${
-    asJson(sql, rows)
-  }) s (name text, size bigint, "modifiedMs" bigint, markers jsonb, reason text)
+      from jsonb_to_recordset(${asJson(sql, rows)})
+        s (name text, size bigint, "modifiedMs" bigint, markers jsonb, reason text)
     ), changed as (
       update filehub_arrivals a
       set size = s.size, modified_ms = s."modifiedMs", markers = s.markers, outcome = 'waiting', reason = s.reason,

@@ -59,12 +59,10 @@ export async function markersInUse({ run, feed }: Poll): Promise<Set<string>> {
 /** Records where the files and their markers are about to go, and returns the ids of those that are still held. */
 export async function recordDestinations(run: Run, files: DecidedFile[]): Promise<Set<string>> {
   const { sql } = run.database;
+  const destinations = files.map(({ id, archivedPath, markers }) => ({ id, archivedPath, markers }));
   const rows = await sql`
     update filehub_arrivals a set archived_path = f."archivedPath", markers = f.markers
-    from jsonb_to_recordset(${
-    asJson(sql, files.map(({ id, archivedPath, markers }) => ({ id, archivedPath, markers })))
-  })
-      f (id bigint, "archivedPath" text, markers jsonb)
+    from jsonb_to_recordset(${asJson(sql, destinations)}) f (id bigint, "archivedPath" text, markers jsonb)
     where a.id = f.id and a.id = any (${files.map(({ id }) => id)}::bigint[]) and a.claimed_by = ${run.id}
     returning a.id`;
   return new Set(rows.map(({ id }) => id));
@@ -73,14 +71,12 @@ export async function recordDestinations(run: Run, files: DecidedFile[]): Promis
 /** Ends the arrivals, and reports their outcomes. One with no `archivedPath` has no copy in any archive. */
 export async function close({ run, result, feed }: Poll, files: DecidedFile[]): Promise<void> {
   if (files.length === 0) return;
+  const withoutCopy = files.filter((file) => !file.archivedPath).map(({ id }) => id);
   const rows = await run.database.sql`
     with closed as (
       update filehub_arrivals
       set closed_at = now(), claimed_by = null, archive_error = null, kept_copy = null,
-        archived_path = case when id <> all (${
-    files.filter((file) => !file.archivedPath).map(({ id }) => id)
-  }::bigint[])
-          then archived_path end
+        archived_path = case when id <> all (${withoutCopy}::bigint[]) then archived_path end
       where id = any (${files.map(({ id }) => id)}::bigint[]) and claimed_by = ${run.id}
       returning id, outcome
     ), counted as (

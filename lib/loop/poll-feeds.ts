@@ -25,7 +25,7 @@ export async function pollFeeds<F extends Feed>(
   await using resources = new AsyncDisposableStack();
   const servers = new Map<string, Server>();
   const unmatched = new Map<string, string[]>();
-  const suspects: { poll: FolderPoll; file: ReadyFile }[] = [];
+  const suspects: { poll: FolderPoll; files: ReadyFile[] }[] = [];
 
   async function pollFeed(feed: F): Promise<void> {
     const handler = await openHandler(run, feed);
@@ -42,7 +42,7 @@ export async function pollFeeds<F extends Feed>(
     await archiveFiles(poll, await claimUnarchived(poll));
     const found = await findReadyFiles(poll);
     unmatched.set(feed.name, found.unmatched);
-    for (const file of found.ready) if (file.crashes > 0) suspects.push({ poll, file });
+    suspects.push(...suspectGroups(found.ready).map((files) => ({ poll, files })));
     await takeFiles(poll, found.ready.filter(({ crashes }) => crashes === 0));
   }
 
@@ -51,9 +51,18 @@ export async function pollFeeds<F extends Feed>(
       if (!run.signal.aborted) await pollFeed(feed).catch((error) => result.addError(error, feed.name));
     }
   }));
-  // A file that was held when a run died may be what killed it. Such files go last and alone, to block no other.
-  for (const { poll, file } of suspects.sort((a, b) => a.file.crashes - b.file.crashes)) await takeFiles(poll, [file]);
+  suspects.sort((a, b) => a.files[0].crashes - b.files[0].crashes);
+  for (const { poll, files } of suspects) await takeFiles(poll, files);
   if (!run.signal.aborted) await recordPolls(run, result, feeds, unmatched);
+}
+
+/**
+ * A file that was held when a run died may be what killed it, so it goes last, to block no other. One death is usually
+ * a plain kill, which leaves hundreds of such files. Only after a second do they go alone, to find the culprit.
+ */
+function suspectGroups(files: ReadyFile[]): ReadyFile[][] {
+  const suspects = files.filter(({ crashes }) => crashes > 0);
+  return [...Map.groupBy(suspects, (file) => file.crashes === 1 ? "once" : file).values()];
 }
 
 async function recordPolls(

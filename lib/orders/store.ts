@@ -32,11 +32,10 @@ export class OrderStore {
     await this.writing;
     if (this.duplicates.count > 0) throw Rejection.of(this.duplicates);
     if (this.laterTotals.size === 0) return;
+    const [ids, totals] = [[...this.laterTotals.keys()], [...this.laterTotals.values()]];
     await this.sql`
       update orders set order_total = later.total
-      from unnest(${[...this.laterTotals.keys()]}::bigint[], ${[
-      ...this.laterTotals.values(),
-    ]}::numeric[]) later (id, total)
+      from unnest(${ids}::bigint[], ${totals}::numeric[]) later (id, total)
       where orders.id = later.id`;
   }
 

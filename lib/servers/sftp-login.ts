@@ -43,14 +43,12 @@ export async function connectSftp(server: ServerSettings<"sftp">): Promise<Conne
       if (isTrusted === undefined || pinned.length === 0) break;
     }
   }
+  const [first] = offered;
+  const all = [...new Set(offered)].join(" and ");
   throw new Error(
     pinned.length === 0
-      ? `host_key is not set. Check with the server's owner that its key is ${offered[0]}, then add: host_key = "${
-        offered[0]
-      }"`
-      : `the host key is not the one in host_key. The server offered ${
-        [...new Set(offered)].join(" and ")
-      }; ask its owner whether the key has changed`,
+      ? `host_key is not set. Check with the server's owner that its key is ${first}, then add: host_key = "${first}"`
+      : `the host key is not the one in host_key. The server offered ${all}; ask its owner whether the key has changed`,
   );
 }
 

@@ -125,9 +125,8 @@ export async function orderLines(sql: Sql, orderId: string, after = "0"): Promis
 
 function amongLatest(sql: Sql, table: string, column: string, text: string): Fragment {
   return sql`
-    id > (select max(id) - ${LATEST_SEARCHED} from ${sql(table)}) and strpos(lower(${
-    sql(column)
-  }), lower(${text})) > 0`;
+    id > (select max(id) - ${LATEST_SEARCHED} from ${sql(table)})
+    and strpos(lower(${sql(column)}), lower(${text})) > 0`;
 }
 
 function pageOf<Row extends { id: string }>(rows: Row[]): Page<Row> {

@@ -1,7 +1,7 @@
 /** Where the summary goes: an SMTP server, or a folder of .eml files. */
 import { join } from "node:path";
 import nodemailer, { type NodemailerError, type SendMailOptions } from "nodemailer";
-import { writeDurably } from "../durable.ts";
+import { checkWritable, writeDurably } from "../durable.ts";
 import { reasonOf } from "../secrets.ts";
 import { hostOf } from "../servers/server.ts";
 import type { Settings } from "../settings/settings.ts";
@@ -41,11 +41,7 @@ function folder(path: string): Mailer {
       await writeDurably(join(path, `${mail.name}.eml`), message as Uint8Array);
       return new Map();
     },
-    async check() {
-      await Deno.mkdir(path, { recursive: true });
-      await Deno.remove(await Deno.makeTempFile({ dir: path, prefix: "." }));
-      return `${path} is writable`;
-    },
+    check: () => checkWritable(path),
   };
 }
 

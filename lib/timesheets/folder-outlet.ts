@@ -5,7 +5,7 @@
 import { existsSync } from "node:fs";
 import { readdir, rm, writeFile } from "node:fs/promises";
 import { join, parse } from "node:path";
-import { syncToDisk } from "../durable.ts";
+import { checkWritable, syncToDisk } from "../durable.ts";
 import type { Batch, Fate, Outlet, Sender } from "./outlet.ts";
 import { rowJson } from "./row.ts";
 
@@ -19,10 +19,8 @@ export class FolderOutlet implements Outlet {
     this.destination = `folder ${folder}`;
   }
 
-  async check(): Promise<string> {
-    await Deno.mkdir(this.folder, { recursive: true });
-    await Deno.remove(await Deno.makeTempDir({ dir: this.folder, prefix: "." }));
-    return this.destination;
+  check(): Promise<string> {
+    return checkWritable(this.folder);
   }
 
   async open(senderId: string): Promise<Sender> {

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { writeDurably } from "../durable.ts";
+import { checkWritable, writeDurably } from "../durable.ts";
 import type { Settings } from "../settings/settings.ts";
 import { transformDestination } from "../settings/transform.ts";
 import { webService } from "./web-service.ts";
@@ -33,11 +33,7 @@ function folder(path: string): Destination {
   return {
     concurrency: 1,
     send: (part) => writeDurably(join(path, fileNameOf(part)), part.body),
-    async check() {
-      await Deno.mkdir(path, { recursive: true });
-      await Deno.remove(await Deno.makeTempFile({ dir: path, prefix: "." }));
-      return `${path} is writable`;
-    },
+    check: () => checkWritable(path),
   };
 }
 

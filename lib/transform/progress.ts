@@ -1,3 +1,4 @@
+// @ts-types="@types/cli-progress"
 import { SingleBar } from "cli-progress";
 import { log } from "../log.ts";
 import type { Method, Observer } from "./task.ts";

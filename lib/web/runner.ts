@@ -1,5 +1,5 @@
 /** Runs each job as a process of its own, so that neither its load nor its crash touches the server. */
-import { denoArguments } from "../commands/tasks.js";
+import { denoArguments } from "../tasks.js";
 import { log } from "../log.ts";
 import { reasonOf } from "../secrets.ts";
 import type { Job, Settings } from "../settings/settings.ts";

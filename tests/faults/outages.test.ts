@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
-import { denoArguments } from "../../lib/commands/tasks.js";
+import { denoArguments } from "../../lib/tasks.js";
 import { startProxy } from "../support/proxy.ts";
 import { run } from "../support/services/process.ts";
 import { startFtpProxy, startSite } from "./support/site.ts";

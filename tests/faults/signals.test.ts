@@ -76,7 +76,7 @@ Deno.test("signals and crashes", async (t) => {
     orders.configure({ mapper: orders.hub.write("crashing.ts", crashing) });
     orders.upload({ age: 1e7 });
     orders.add(20);
-    for (const _ of [1, 2, 3]) await ended(orders.start(), [137]);
+    for (const _ of [1, 2, 3, 4]) await ended(orders.start(), [137]);
     assert.deepEqual(orders.hub.list("in"), ["1.dat", "1.ok"]);
     orders.add(5);
     await ended(orders.start(), [137]);

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { cpSync } from "node:fs";
-import { denoArguments } from "../../lib/commands/tasks.js";
+import { denoArguments } from "../../lib/tasks.js";
 import { JOBS, Settings } from "../../lib/settings/settings.ts";
 import { projectPath } from "../support/hub.ts";
 import { run, scratchFolder } from "../support/services/process.ts";

@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readdirSync, rmSync, utimesSync, writeFileSync }
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { stringify } from "smol-toml";
-import { denoArguments } from "../../lib/commands/tasks.js";
+import { denoArguments } from "../../lib/tasks.js";
 import { openDatabase } from "../../lib/database/database.ts";
 
 export const projectPath = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));

@@ -1,7 +1,7 @@
 import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
-import { denoArguments } from "../../lib/commands/tasks.js";
+import { denoArguments } from "../../lib/tasks.js";
 import { projectPath } from "../support/hub.ts";
 
 const PATIENCE_MS = 60_000;

@@ -22,9 +22,8 @@ export async function filesPage(sql: Sql, settings: Settings, search: FileSearch
   const { timezone } = settings;
   const { rows, next } = await searchFiles(sql, search);
   const feeds = FILE_JOBS.flatMap((job) => settings.feedNames(job)).sort();
-  const reach = `This looked inside the latest ${grouped(LATEST_SEARCHED)} names, and at up to ${
-    grouped(MAX_OLDER_MATCHES)
-  } of any age that begin with your text.`;
+  const reach = `This looked inside the latest ${grouped(LATEST_SEARCHED)} names, ` +
+    `and at up to ${grouped(MAX_OLDER_MATCHES)} of any age that begin with your text.`;
   return layout(
     { title: "Files", section: "Files", timezone },
     html`

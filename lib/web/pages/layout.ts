@@ -4,12 +4,10 @@ import type { Html } from "./parts.ts";
 
 const SECTIONS = { Feeds: "/", Files: "/files", Orders: "/orders", "Daily mail": "/mail" };
 
-const ICON = `data:image/svg+xml,${
-  encodeURIComponent(
-    '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 16 16"><rect width="16" height="16" rx="4" fill="#2456c9"/>' +
-      '<path d="M8 3v6M5.5 6.5 8 9l2.5-2.5M4 12h8" fill="none" stroke="#fff" stroke-width="1.6"/></svg>',
-  )
-}`;
+const ICON = "data:image/svg+xml," + encodeURIComponent(
+  '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 16 16"><rect width="16" height="16" rx="4" fill="#2456c9"/>' +
+    '<path d="M8 3v6M5.5 6.5 8 9l2.5-2.5M4 12h8" fill="none" stroke="#fff" stroke-width="1.6"/></svg>',
+);
 
 interface Frame {
   title: string;

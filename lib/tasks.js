@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 
-const CONFIG = new URL("../../deno.json", import.meta.url);
+const CONFIG = new URL("../deno.json", import.meta.url);
 
 /**
  * The arguments that make Deno run one of filehub's commands from any folder, with the permissions of its task.
