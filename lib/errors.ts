@@ -75,3 +75,9 @@ export function quote(text: string): string {
 export function counted(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
+
+/** For work that is started early. If it fails before anyone waits for it, that would otherwise end the process. */
+export function awaitedLater<T>(work: Promise<T>): Promise<T> {
+  work.catch(() => {});
+  return work;
+}

@@ -4,6 +4,7 @@ import { countLineEnds } from "./text.ts";
 
 const DELIMITERS = [",", ";", "\t", "|"];
 const MAX_TITLE_LINES = 50;
+const MAX_REMEMBERED_KEYS = 200;
 const SEPARATOR_LINE = /^"?sep=(.)"?[,;\t|]*$/i;
 
 export interface Header {
@@ -15,9 +16,16 @@ export interface Header {
   nextLine: number;
 }
 
+/** A feed's files repeat their headings, and in a small file these are much of the work. */
+const keys = new Map<string, string>();
+
 /** "Unit Price", "unit_price" and "UNITPRICE" are one heading. */
 export function headingKey(heading: string): string {
-  return heading.normalize("NFKC").toLowerCase().replace(/[^\p{L}\p{N}]/gu, "") || heading;
+  if (keys.size > MAX_REMEMBERED_KEYS) keys.clear();
+  return keys.getOrInsertComputed(
+    heading,
+    () => heading.normalize("NFKC").toLowerCase().replace(/[^\p{L}\p{N}]/gu, "") || heading,
+  );
 }
 
 /**
@@ -27,10 +35,10 @@ export function headingKey(heading: string): string {
 export function findHeader(start: string, required: string[]): Header {
   let best: { header: Header; missing: string[]; score: number } | undefined;
   for (const header of candidates(start)) {
-    const keys = header.headings.map(headingKey);
-    const missing = required.filter((name) => !keys.includes(headingKey(name)));
+    const found = header.headings.map(headingKey);
+    const missing = required.filter((name) => !found.includes(headingKey(name)));
     if (required.length > 0 && missing.length === 0) return withoutRepeats(header);
-    const score = required.length > 0 ? -missing.length : keys.filter(Boolean).length;
+    const score = required.length > 0 ? -missing.length : found.filter(Boolean).length;
     if (!best || score > best.score) best = { header, missing, score };
   }
   if (!best) throw new Rejection(start.trim() === "" ? "The file is empty" : "The file has no row of headings");

@@ -1,6 +1,6 @@
 /** Turns the text that a mapper finds in a record into the Order's values, or into problems that name the place. */
 // @ts-types="@types/big.js"
-import type Big from "big.js";
+import Big from "big.js";
 import { type Problem, Rejection } from "../errors.ts";
 import { BadValue } from "../formats/bad-value.ts";
 import { readDate } from "../formats/dates.ts";
@@ -12,6 +12,7 @@ import type { OrderLine } from "./order.ts";
 
 const MAX_CODE_LENGTH = 200;
 const MAX_DESCRIPTION_LENGTH = 100_000;
+const ZERO = new Big(0);
 
 export interface PlacedRecord extends SourceRecord {
   line: number;
@@ -39,8 +40,9 @@ export class FieldReader {
   /** The field as written; "" if it is empty or not mapped. */
   text(record: PlacedRecord, field: Field): string | BadValue {
     const source = this.mapper.fields[field];
+    if (source === undefined) return "";
     if (typeof source === "string") return field === "description" ? record.text(source) : record.only(source);
-    return typeof source === "function" ? this.call(source, record, field) : this.written(source?.value);
+    return typeof source === "function" ? this.call(source, record, field) : this.written(source.value);
   }
 
   code(record: PlacedRecord, field: "orderId" | "sku"): string | undefined {
@@ -82,8 +84,8 @@ export class FieldReader {
     const price = this.number(record, "unitPrice", currency);
     const per = this.optionalNumber(record, "priceQuantity");
     const statedTotal = this.optionalNumber(record, "lineTotal", currency);
-    if (quantity?.lt(0)) this.complain(record, "quantity", "is negative; a quantity must be 0 or more");
-    if (per?.lte(0)) this.complain(record, "priceQuantity", "must be more than 0");
+    if (quantity?.lt(ZERO)) this.complain(record, "quantity", "is negative; a quantity must be 0 or more");
+    if (per?.lte(ZERO)) this.complain(record, "priceQuantity", "must be more than 0");
     if (!sku || !quantity || !price || this.problems.length > problemsBefore) return undefined;
 
     // Divided last, so that 3 at 10.00 per 3 come to exactly 10.00.
@@ -139,7 +141,7 @@ export class FieldReader {
   }
 
   /** A mapper's own value, as a file would have it. */
-  private written(value: string | number = ""): string | BadValue {
+  private written(value: string | number): string | BadValue {
     if (typeof value === "number") return String(value).replace(".", this.mapper.decimalMark ?? ".");
     return value.includes("\0") ? new BadValue("holds a NUL character") : value.toWellFormed().trim();
   }

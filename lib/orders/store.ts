@@ -1,5 +1,5 @@
 import type { Sql } from "../database/database.ts";
-import { Problems, quote, Rejection } from "../errors.ts";
+import { awaitedLater, Problems, quote, Rejection } from "../errors.ts";
 import type { OrderLine, OrderPiece } from "./order.ts";
 
 const LINES_PER_INSERT = 2000;
@@ -11,6 +11,8 @@ type Entry = [piece: OrderPiece, arrivalId: string];
 export class OrderStore {
   private entries: Entry[] = [];
   private lineCount = 0;
+  /** The batch whose orders have been sent, and whose lines have not. */
+  private waiting?: { entries: Entry[]; ids: Promise<Map<string, string>> };
   private writing: Promise<unknown> = Promise.resolve();
   private duplicates = new Problems();
   /** The final totals of orders that came in several pieces, by row id. */
@@ -28,7 +30,7 @@ export class OrderStore {
 
   /** Throws a `Rejection` if any of the orders is already stored. */
   async finish(): Promise<void> {
-    await this.flush();
+    do await this.flush(); while (this.waiting);
     await this.writing;
     if (this.duplicates.count > 0) throw Rejection.of(this.duplicates);
     if (this.laterTotals.size === 0) return;
@@ -39,18 +41,13 @@ export class OrderStore {
       where orders.id = later.id`;
   }
 
+  /** Lines follow their orders one batch later, so that the database never stands idle while row ids travel back. */
   private async flush(): Promise<void> {
-    const entries = this.entries.splice(0);
+    const [entries, previous, writing] = [this.entries.splice(0), this.waiting, this.writing];
     this.lineCount = 0;
-    if (entries.length === 0) return;
-    // Queued behind the previous batch's lines, whose failure would fail this too.
-    const [ids] = await Promise.all([this.insertOrders(entries), this.writing]);
-    if (this.duplicates.count > 0) return;
-    for (const [{ orderId, earlierLines, orderTotal }] of entries) {
-      if (earlierLines > 0) this.laterTotals.set(ids.get(orderId)!, orderTotal);
-    }
-    this.writing = this.insertLines(entries.map(([piece]) => piece), ids);
-    this.writing.catch(() => {});
+    this.waiting = entries.length > 0 ? { entries, ids: awaitedLater(this.insertOrders(entries)) } : undefined;
+    if (previous) this.writing = awaitedLater(this.insertLines(previous.entries, await previous.ids));
+    await writing;
   }
 
   /** Returns the row ids of the pieces' orders, by order number. */
@@ -83,21 +80,34 @@ export class OrderStore {
     return new Map(rows.filter(([, id]) => id !== null).map(([orderId, id]) => [orderId, id]));
   }
 
-  private async insertLines(pieces: OrderPiece[], ids: Map<string, string>): Promise<void> {
-    const column = <T>(value: (line: OrderLine, piece: OrderPiece, index: number) => T): T[] => {
-      const values: T[] = [];
-      for (const piece of pieces) piece.lines.forEach((line, index) => values.push(value(line, piece, index)));
-      return values;
-    };
+  private async insertLines(entries: Entry[], ids: Map<string, string>): Promise<void> {
+    if (this.duplicates.count > 0) return;
+    const orders: string[] = [];
+    const numbers: number[] = [];
+    const lines: OrderLine[] = [];
+    for (const [piece] of entries) {
+      const id = ids.get(piece.orderId)!;
+      if (piece.earlierLines > 0) this.laterTotals.set(id, piece.orderTotal);
+      piece.lines.forEach((line, index) => {
+        orders.push(id);
+        numbers.push(piece.earlierLines + index + 1);
+        lines.push(line);
+      });
+    }
     await this.sql`
       insert into order_lines (order_id, line_number, sku, description, quantity, unit_price, line_total)
       select
-        unnest(${column((_, { orderId }) => ids.get(orderId)!)}::bigint[]),
-        unnest(${column((_, { earlierLines }, index) => earlierLines + index + 1)}::integer[]),
-        unnest(${column((line) => line.sku)}::text[]),
-        unnest(${column((line) => line.description)}::text[]),
-        unnest(${column((line) => line.quantity)}::numeric[]),
-        unnest(${column((line) => line.unitPrice)}::numeric[]),
-        unnest(${column((line) => line.lineTotal)}::numeric[])`;
+        unnest(${numberArray(orders)}::text::bigint[]),
+        unnest(${numberArray(numbers)}::text::integer[]),
+        unnest(${lines.map((line) => line.sku)}::text[]),
+        unnest(${lines.map((line) => line.description)}::text[]),
+        unnest(${numberArray(lines.map((line) => line.quantity))}::text::numeric[]),
+        unnest(${numberArray(lines.map((line) => line.unitPrice))}::text::numeric[]),
+        unnest(${numberArray(lines.map((line) => line.lineTotal))}::text::numeric[])`;
   }
+}
+
+/** The client would quote and escape each number, which takes a tenth of a large file's time. */
+function numberArray(numbers: (string | number)[]): string {
+  return `{${numbers.join()}}`;
 }

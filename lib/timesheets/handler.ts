@@ -29,7 +29,7 @@ export async function timesheetHandler(run: Run, feed: TimesheetFeed): Promise<H
 }
 
 class TimesheetHandler implements Handler {
-  readonly claimSize = 32;
+  readonly claimSize = 100;
   private readonly ledger: Ledger;
   private readonly senders: Senders;
 
