@@ -62,10 +62,10 @@ function* candidates(start: string): Generator<Header> {
     if (declared) delimiters = [declared];
     const present = delimiters.filter((delimiter) => text.includes(delimiter) || text.includes('"'));
     for (const delimiter of declared ? [] : present.length > 0 ? present : delimiters.slice(0, 1)) {
-      const headings = parseFirstRecord(text.includes('"') ? start.slice(offset) : text, delimiter);
-      if (!headings?.some(Boolean)) continue;
-      const nextLine = index + 2 + countLineEnds(headings.join());
-      yield { delimiter, headings: headings.map((heading) => heading.trim()), line: index + 1, nextLine };
+      const cells = text.includes('"') ? parseFirstRecord(start.slice(offset), delimiter) ?? [] : text.split(delimiter);
+      const headings = cells.map((cell) => cell.trim());
+      if (!headings.some(Boolean)) continue;
+      yield { delimiter, headings, line: index + 1, nextLine: index + 2 + countLineEnds(cells.join()) };
     }
     offset += text.length + 1;
   }

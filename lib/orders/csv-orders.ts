@@ -3,7 +3,7 @@ import { CsvFile, type CsvRow, isTotalsLabel } from "../formats/csv.ts";
 import { FieldReader, type PlacedRecord } from "./field-reader.ts";
 import type { Field, LoadedMapper } from "./mapper.ts";
 import type { OrderPiece } from "./order.ts";
-import { OrderBuilder } from "./order-builder.ts";
+import { LINES_PER_BATCH, OrderBuilder } from "./order-builder.ts";
 import type { ReadOptions } from "./read.ts";
 
 class RowRecord implements PlacedRecord {
@@ -43,6 +43,7 @@ export async function* csvOrders(
   const { fields } = builder;
   // A row with no order number belongs to the order above it, if the row above could be read.
   let orderId: string | undefined;
+  let rowsHeld = 0;
   for await (const rows of file.batches()) {
     for (const row of rows) {
       const record = new RowRecord(file, row);
@@ -55,8 +56,11 @@ export async function* csvOrders(
       if (!orderId || fields.text(record, "orderId") !== "") orderId = fields.code(record, "orderId");
       builder.line(record, builder.order(record, orderId));
     }
+    if ((rowsHeld += rows.length) < LINES_PER_BATCH) continue;
+    rowsHeld = 0;
     yield builder.takePieces();
   }
+  yield builder.takePieces();
   return builder;
 }
 

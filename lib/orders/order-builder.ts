@@ -10,6 +10,9 @@ import { type OpenOrder, OrderBook } from "./order-book.ts";
 const NO_CURRENCY = "XXX";
 const MAX_LISTED_SKIPS = 10_000;
 
+/** About how many lines a reader gathers before it takes the pieces. */
+export const LINES_PER_BATCH = 500;
+
 export class OrderBuilder {
   /** Problems that reject the file. */
   readonly problems = new Problems();

@@ -6,10 +6,8 @@ import { select, textIn } from "../formats/xml-path.ts";
 import { FieldReader, type PlacedRecord } from "./field-reader.ts";
 import type { LoadedMapper } from "./mapper.ts";
 import type { OrderPiece } from "./order.ts";
-import { OrderBuilder } from "./order-builder.ts";
+import { LINES_PER_BATCH, OrderBuilder } from "./order-builder.ts";
 import type { ReadOptions } from "./read.ts";
-
-const LINES_PER_BATCH = 1000;
 
 class ElementRecord implements PlacedRecord {
   readonly line: number;
