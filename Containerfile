@@ -3,7 +3,7 @@ FROM docker.io/denoland/deno:debian-2.9.6
 # Debian keeps only the latest version of a package, so a pin would break the build at the next security update.
 # hadolint ignore=DL3008
 RUN apt-get update \
-  && apt-get install -y --no-install-recommends libxslt1.1 tini \
+  && apt-get install -y --no-install-recommends libxslt1.1 libmimalloc-dev tini \
   && rm -rf /var/lib/apt/lists/*
 
 ENV DENO_DIR=/opt/filehub-cache DENO_NO_UPDATE_CHECK=1 FILEHUB_CONFIG=/etc/filehub/filehub.toml

@@ -14,11 +14,12 @@ const SYMBOLS = {
   ftell: { parameters: ["pointer"], result: "i32" },
   rewind: { parameters: ["pointer"], result: "void" },
   memcpy: { parameters: ["pointer", "pointer", "usize"], result: "void" },
-  free: { parameters: ["pointer"], result: "void" },
   mallopt: { parameters: ["i32", "i32"], result: "i32", optional: true },
   malloc_trim: { parameters: ["usize"], result: "i32", optional: true },
   fprintf: { type: "pointer" },
 
+  xmlMemSetup: { parameters: ["pointer", "pointer", "pointer", "pointer"], result: "i32" },
+  xmlFree: { type: "pointer" },
   xmlInitParser: { parameters: [], result: "void" },
   xmlSetStructuredErrorFunc: { parameters: ["pointer", "function"], result: "void" },
   xmlSetGenericErrorFunc: { parameters: ["pointer", "pointer"], result: "void" },
@@ -52,6 +53,9 @@ const SYMBOLS = {
   xsltFreeTransformContext: { parameters: ["pointer"], result: "void" },
 } as const;
 
+const ADDRESS = { type: "pointer" } as const;
+const MIMALLOC = { mi_free: ADDRESS, mi_malloc: ADDRESS, mi_realloc: ADDRESS, mi_strdup: ADDRESS };
+
 export type Native = Deno.DynamicLibrary<typeof SYMBOLS>["symbols"];
 
 /** xmlParserOption. */
@@ -71,14 +75,21 @@ export interface XmlError {
   isOutOfMemory: boolean;
 }
 
-/** Never closed, because threads that have used it run its code as they end. */
-export const native: Native | undefined = CANDIDATES.values().map(tryToOpen).find(Boolean);
+export const native: Native | undefined = CANDIDATES.values().map((path) => tryToOpen(path, SYMBOLS)).find(Boolean);
+if (native) {
+  // A third of a transform is otherwise spent in the C library's allocator. This must precede libxml2's first block.
+  const faster = tryToOpen("libmimalloc.so.3", MIMALLOC) ?? tryToOpen("libmimalloc.so.2", MIMALLOC);
+  if (faster) native.xmlMemSetup(faster.mi_free, faster.mi_malloc, faster.mi_realloc, faster.mi_strdup);
+  native.xmlInitParser();
+}
 
-function tryToOpen(path: string): Native | undefined {
+/** Never closed, because threads that have used a library run its code as they end. */
+function tryToOpen<const Symbols extends Deno.ForeignLibraryInterface>(
+  path: string,
+  symbols: Symbols,
+): Deno.DynamicLibrary<Symbols>["symbols"] | undefined {
   try {
-    const { symbols } = Deno.dlopen(path, SYMBOLS);
-    symbols.xmlInitParser();
-    return symbols;
+    return Deno.dlopen(path, symbols).symbols;
   } catch {
     return undefined;
   }

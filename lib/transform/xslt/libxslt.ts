@@ -17,6 +17,7 @@ const INPUT_OPTIONS = PARSE.NO_NETWORK | PARSE.NO_CDATA | PARSE.COMPACT | PARSE.
 const SIDE_FILE_OPTIONS = PARSE.NO_NETWORK | PARSE.NO_CDATA | PARSE.ENTITIES;
 /** M_MXFAST. */
 const MAX_FAST_BLOCK = 1;
+const FREE = { parameters: ["pointer"], result: "void" } as const;
 const MAX_REPORT_BYTES = 1 << 20;
 const QUOTED_REPORT_LENGTH = 1000;
 /** Mistakes in a stylesheet that libxslt finds only when it runs into them. */
@@ -26,6 +27,11 @@ const LATE_MISTAKE =
 /** libxslt reports through a function like printf, which only C can be. So it prints to a file in memory. */
 const report = lib.fmemopen(null, BigInt(MAX_REPORT_BYTES), cString("w+"));
 const errors = new FirstError(lib);
+/** A variable that points to whichever allocator's `free` is in use. */
+const xmlFree = new Deno.UnsafeFnPointer(
+  new Deno.UnsafePointerView(lib.xmlFree!).getPointer() as Deno.PointerObject<typeof FREE>,
+  FREE,
+);
 
 export function compile(setup: EngineSetup): Engine {
   // Trees are freed whole, and then glibc's lists of small blocks cost more than they save: about a tenth of the time.
@@ -97,7 +103,7 @@ function serialize(result: Deno.PointerValue, stylesheet: Deno.PointerValue): Ui
     if (text) Deno.UnsafePointerView.copyInto(text, bytes);
     return bytes;
   } finally {
-    lib.free(text);
+    xmlFree.call(text);
   }
 }
 
