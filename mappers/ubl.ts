@@ -10,8 +10,11 @@ export default {
   fields: {
     orderId: "ID",
     orderDate: "IssueDate",
-    currency: (order) =>
-      order.text("DocumentCurrencyCode") || order.text("OrderLine/LineItem/Price/PriceAmount/@currencyID"),
+    currency(order) {
+      const ofLines = order.all("OrderLine/LineItem/Price/PriceAmount/@currencyID").map((code) => code.text("."));
+      const [code, other] = new Set([order.text("DocumentCurrencyCode"), ...ofLines].filter(Boolean));
+      return other ? { reject: `is ${code}, but a line is priced in ${other}` } : code;
+    },
     // The sum of the lines, before the order's own charges and tax.
     orderTotal: "AnticipatedMonetaryTotal/LineExtensionAmount",
     sku: (line) =>

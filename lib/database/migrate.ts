@@ -9,6 +9,7 @@ export async function migrate(sql: postgres.Sql): Promise<void> {
   const names = Array.from(Deno.readDirSync(FOLDER), (entry) => entry.name).filter((name) => name.endsWith(".sql"));
   if ((await unapplied(sql, names)).length === 0) return;
   await sql.begin(async (transaction) => {
+    await assertUnicode(transaction);
     await transaction`select pg_advisory_xact_lock(hashtextextended('filehub migrations', 0))`;
     await transaction`
       create table if not exists filehub_migrations (
@@ -21,6 +22,13 @@ export async function migrate(sql: postgres.Sql): Promise<void> {
       await transaction`insert into filehub_migrations (version) values (${parseInt(name)})`;
     }
   });
+}
+
+/** In any other encoding, a file with a character that it lacks would fail on every run. */
+async function assertUnicode(sql: Sql): Promise<void> {
+  const [{ server_encoding: encoding }] = await sql`show server_encoding`;
+  if (["UTF8", "SQL_ASCII"].includes(encoding)) return;
+  throw new SettingsError(`The database's encoding is ${encoding}; create it with ENCODING 'UTF8'`);
 }
 
 async function unapplied(sql: Sql, names: string[]): Promise<string[]> {

@@ -24,7 +24,7 @@ export function headingKey(heading: string): string {
   if (keys.size > MAX_REMEMBERED_KEYS) keys.clear();
   return keys.getOrInsertComputed(
     heading,
-    () => heading.normalize("NFKC").toLowerCase().replace(/[^\p{L}\p{N}]/gu, "") || heading,
+    () => heading.normalize("NFKC").toLowerCase().replace(/[^\p{L}\p{N}%]/gu, "") || heading,
   );
 }
 

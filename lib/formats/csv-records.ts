@@ -32,7 +32,11 @@ export async function* parseRecords(
   const parser = createParser({ ...OPTIONS, delimiter });
   let records: string[][] = [];
   // Taken as they are made: a stream would drop the records that it holds when a later one fails.
-  parser.push = (record) => !record || records.push(record) > 0;
+  parser.push = (record) => {
+    // Otherwise the library builds an error, only to drop it, for each record that is not as wide as the first.
+    Object.assign(parser.info, { records: 0 });
+    return !record || records.push(record) > 0;
+  };
   parser.on("error", () => {});
   async function* step(send: (done: (error?: Error | null) => void) => void): AsyncGenerator<string[][]> {
     const error = await new Promise<Error | null | undefined>(send);

@@ -1,7 +1,7 @@
-import { counted } from "../errors.ts";
 import type { Content } from "./content.ts";
 import { findHeader, type Header, headingKey, missingColumns, repeatedHeading } from "./csv-header.ts";
 import { parseRecords } from "./csv-records.ts";
+import { type RowPlace, RowShapes } from "./csv-shape.ts";
 import { countLineEnds, textOf } from "./text.ts";
 
 const HEADER_SEARCH_LENGTH = 60_000;
@@ -29,8 +29,9 @@ export interface CsvOptions {
 /** A CSV file as people save it, read as a stream. Use it with `await using`. */
 export class CsvFile implements AsyncDisposable {
   private indexes = new Map<string, number>();
-  private width: number;
-  private lastMayBeEmpty: boolean;
+  private shapes: RowShapes;
+  /** Known once the text has been read to its end. */
+  private endsInMidLine = false;
 
   private constructor(
     readonly header: Header,
@@ -38,8 +39,7 @@ export class CsvFile implements AsyncDisposable {
     private rest: AsyncGenerator<string>,
     filled: string[],
   ) {
-    this.width = header.headings.findLastIndex(Boolean) + 1;
-    this.lastMayBeEmpty = !filled.map(headingKey).includes(headingKey(header.headings[this.width - 1]));
+    this.shapes = new RowShapes(header, filled.map((column) => this.indexOf(column)));
   }
 
   static async open(content: Content, { required, filled = required, encoding }: CsvOptions): Promise<CsvFile> {
@@ -71,14 +71,17 @@ export class CsvFile implements AsyncDisposable {
   async *batches(): AsyncGenerator<CsvRow[]> {
     let nextLine = this.header.nextLine;
     for await (const records of parseRecords(this.body(), this.header.delimiter, () => nextLine)) {
-      const rows: CsvRow[] = [];
+      const rows: (CsvRow & RowPlace)[] = [];
       for (const record of records) {
         const line = nextLine++;
         for (const cell of record) nextLine += countLineEnds(cell);
-        const cells = record.map((cell) => cell.trim());
+        const cells = record.map(valueOf);
         if (cells.every((cell) => cell === "" || cell === END_OF_FILE_MARK)) continue;
-        rows.push({ line, cells, fault: this.faultOf(cells, nextLine - line > 1) });
+        const isOpenEnded = this.endsInMidLine && record === records.at(-1);
+        rows.push({ line, lastLine: nextLine - 1, isOpenEnded, cells, fault: undefined });
+        this.shapes.learn(cells);
       }
+      for (const row of rows) row.fault = this.shapes.faultOf(row.cells, row);
       yield rows;
     }
   }
@@ -88,8 +91,10 @@ export class CsvFile implements AsyncDisposable {
   }
 
   private async *body(): AsyncGenerator<string> {
-    yield this.start;
-    yield* this.rest;
+    let last = this.start;
+    yield last;
+    for await (const text of this.rest) if (text !== "") yield last = text;
+    this.endsInMidLine = !last.endsWith("\n");
   }
 
   private indexOf(column: string): number {
@@ -99,33 +104,12 @@ export class CsvFile implements AsyncDisposable {
     if (matches.length > 1) throw repeatedHeading(this.header, matches[1]);
     return this.indexes.set(column, headings.indexOf(matches[0])).get(column)!;
   }
+}
 
-  private faultOf(cells: string[], spansLines: boolean): string | undefined {
-    const { headings, delimiter } = this.header;
-    if (cells.length > this.width && (cells.findLastIndex(Boolean) >= this.width || this.hidesSplitNumber(cells))) {
-      return `the row has ${cells.length} cells for ${counted(this.width, "heading")}; ` +
-        `a value that holds ${JSON.stringify(delimiter)} must be in quotes`;
-    }
-    if (headings.every((heading, index) => heading === (cells[index] ?? ""))) {
-      return "the row repeats the headings; send one table in each file";
-    }
-    if (spansLines && cells.some((cell, index) => this.swallowsRows(cell, index))) {
-      return 'a quote is not closed until a later row; put the whole value in quotes, and write a quote inside it as ""';
-    }
-  }
-
-  /** An unquoted 1,50 fills no extra cell if it pushes out an empty last one. */
-  private hidesSplitNumber(cells: string[]): boolean {
-    return this.lastMayBeEmpty && this.header.delimiter === "," && cells.length > this.header.headings.length &&
-      cells[this.width - 1] !== "" &&
-      cells.some((cell, index) => /^-?[\d.]+$/.test(cell) && /^\d+(\.\d+)?$/.test(cells[index + 1] ?? ""));
-  }
-
-  /** A stray quote makes one cell of the rest of its row and the start of a later one. */
-  private swallowsRows(cell: string, index: number): boolean {
-    const widths = cell.split("\n").map((line) => line.split(this.header.delimiter).length);
-    return widths.length > 1 && widths[0] === this.width - index && widths.at(-1) === index + 1;
-  }
+/** Exports write ="000731" to keep Excel from dropping the zeros. */
+function valueOf(cell: string): string {
+  const text = cell.trim();
+  return text[0] === "=" ? text.replace(/^="([^"]*)"$/, "$1") : text;
 }
 
 /** Whether a cell that should hold a code says "Total" instead. */

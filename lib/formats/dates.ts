@@ -48,10 +48,10 @@ function readNumeric(parts: string[], separator: string, { dateOrder, setting }:
   const readings = [...new Set(DATE_ORDERS.flatMap((order) => read(order) ?? []))];
   if (readings.length === 0) return impossible();
   if (dateOrder) return read(dateOrder) ?? new BadValue(`is not a date in the order ${dateOrder} (${setting})`);
-  if (readings.length === 1) return readings[0];
-  // Wherever dates are written with dots, the day comes first.
-  return (separator === "." && read("DMY")) ||
-    new BadValue(`could be ${readings.join(" or ")}; write it as YYYY-MM-DD, or set ${setting} to "DMY" or "MDY"`);
+  // Dots put the day first. To accept 06.23.2026 would be to misread the 06.07.2026 beside it.
+  const reading = separator === "." ? read("DMY") : readings.length === 1 && readings[0];
+  const doubt = readings.length === 1 ? "has dots, but not the day first" : `could be ${readings.join(" or ")}`;
+  return reading || new BadValue(`${doubt}; write it as YYYY-MM-DD, or set ${setting} to "DMY" or "MDY"`);
 }
 
 function readNamed(year: string, name: string, day: string): string | BadValue {

@@ -12,6 +12,7 @@ const PLAIN = /^\d{1,15}(?:\.\d{1,2})?$/;
 const PARTS = /^([-+]?)([\d.,\s'’]+?)(?:e([-+]?\d{1,3}))?$/i;
 /** One separator before three digits: 1,250 or 1.250. */
 const EITHER_READING = /^[1-9]\d{0,2}([.,])\d{3}$/;
+const DECIMAL_COMMA = /^-?(?:\d+,\d{1,2}|\d{1,3}(?:\.\d{3})+,\d+)$/;
 const SHAPES: Record<DecimalMark, RegExp> = {
   ".": /^(\d*|[1-9]\d{0,2}(?:(?:,\d{2,3})*,\d{3}|(?:[\s'’]\d{3})+))(?:\.(\d*))?$/,
   ",": /^(\d*|[1-9]\d{0,2}(?:(?:\.\d{3})+|(?:[\s'’]\d{3})+))(?:,(\d*))?$/,
@@ -57,6 +58,11 @@ export class NumberReader {
     const value = new Big(`${sign === "-" ? "-" : ""}0${whole.replace(/\D/g, "")}.${fraction || 0}e${exponent ?? 0}`);
     const fits = value.e < MAX_DIGITS && value.c.length - value.e - 1 <= MAX_DIGITS;
     return fits ? value : new BadValue(`has more than ${MAX_DIGITS} digits before or after its decimal mark`);
+  }
+
+  /** A column that nobody reads can show the file's decimal mark too. */
+  notice(cells: string[]): void {
+    if (cells.some((cell) => cell.includes(",") && DECIMAL_COMMA.test(cell))) this.marksSeen.add(",");
   }
 
   /** Numbers such as `1.250` that were read with a decimal point, in a file that gives reason to doubt it. */

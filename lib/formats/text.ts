@@ -4,6 +4,8 @@ import { Rejection } from "../errors.ts";
 import { chunksOf, type Content } from "./content.ts";
 
 const WORKBOOK_SIGNATURES = ["504b0304", "d0cf11e0"];
+/** Room for an XML declaration. Further on, the library would also obey a <meta> tag quoted in the data. */
+const DECLARATION_BYTES = 100;
 
 /**
  * A file's text, piece by piece, with every kind of line end as "\n". A byte-order mark or an XML declaration
@@ -26,11 +28,18 @@ export async function* textOf(content: Content, encoding = "utf-8"): AsyncGenera
   }
   for await (const chunk of chunksOf(content)) {
     if (!decoder) refuseWorkbook(chunk);
-    decoder ??= new TextDecoder(getEncoding(chunk, { defaultEncoding: encoding }), { fatal: true });
+    decoder ??= decoderFor(chunk, encoding);
     yield await decode(chunk);
   }
   if (!decoder) throw new Rejection("The file is empty");
   yield await decode();
+}
+
+export function decoderFor(start: Uint8Array, defaultEncoding = "utf-8"): TextDecoder {
+  const name = getEncoding(start, { defaultEncoding, maxBytes: DECLARATION_BYTES });
+  // The Encoding Standard's name for those that it rules out, such as ISO-2022-KR.
+  if (name === "replacement") throw new Rejection("The file declares an encoding that is not read; save it as UTF-8");
+  return new TextDecoder(name, { fatal: true });
 }
 
 export function countLineEnds(text: string): number {

@@ -3,8 +3,9 @@ import { XMLParser, XMLValidator } from "fast-xml-parser";
 import { Rejection } from "../errors.ts";
 import { reasonOf } from "../secrets.ts";
 import type { Content } from "./content.ts";
+import { withoutDoctype } from "./doctype.ts";
 import { textOf } from "./text.ts";
-import { Entities } from "./xml-entities.ts";
+import { decodeReferences } from "./xml-references.ts";
 
 const MAX_LENGTH = 50_000_000;
 const MAX_DEPTH = 100;
@@ -31,9 +32,8 @@ export async function readXml(content: Content, encoding?: string): Promise<XmlE
   // The parser by itself accepts a file that was cut short.
   const verdict = XMLValidator.validate(text);
   if (verdict !== true) throw malformed(verdict.err, text);
-  const entities = new Entities();
   const document: XmlElement = { name: "", line: 1, attributes: {}, children: [] };
-  adopt(document, parse(text, entities), entities, lineCounter(text));
+  adopt(document, parse(text), lineCounter(text));
   if (elementsOf(document).length !== 1) {
     throw new Rejection("The file is not well-formed XML: it must have one root element");
   }
@@ -46,20 +46,20 @@ export function elementsOf({ children }: XmlElement): XmlElement[] {
 
 async function wholeText(content: Content, encoding?: string): Promise<string> {
   let text = "";
-  for await (const piece of textOf(content, encoding)) {
-    text += piece;
-    if (text.length > MAX_LENGTH) {
-      throw new Rejection(
-        `The file is longer than the limit for XML of ${MAX_LENGTH} characters; send it in several files`,
-      );
-    }
-  }
+  for await (const piece of textOf(content, encoding)) text = withinLimit(text + piece);
   if (text.trim() === "") throw new Rejection("The file is empty");
   // Templates often leave a blank line above the declaration. It moves below, to keep the lines' numbers.
-  return text.replace(/^(\s+)(<\?xml\s[^>]*>)/, "$2$1");
+  return withinLimit(withoutDoctype(text.replace(/^(\s+)(<\?xml\s[^>]*>)/, "$2$1")));
 }
 
-function parse(text: string, entities: Entities): ParsedNode[] {
+function withinLimit(text: string): string {
+  if (text.length <= MAX_LENGTH) return text;
+  throw new Rejection(
+    `The file is longer than the limit for XML of ${MAX_LENGTH} characters; send it in several files`,
+  );
+}
+
+function parse(text: string): ParsedNode[] {
   const parser = new XMLParser({
     preserveOrder: true,
     captureMetaData: true,
@@ -71,14 +71,8 @@ function parse(text: string, entities: Entities): ParsedNode[] {
     cdataPropName: CDATA,
     maxNestedTags: MAX_DEPTH,
     jPath: false,
-    // The library only collects the DOCTYPE's entities. It would leave an unknown one, and drop a bad reference.
-    entityDecoder: {
-      addInputEntities: (declared) => entities.declare(declared),
-      decode: (text) => text,
-      setExternalEntities: () => {},
-      setXmlVersion: () => {},
-      reset: () => {},
-    },
+    // The library would leave an unknown entity, and drop a bad reference.
+    processEntities: false,
   });
   try {
     return parser.parse(text);
@@ -90,9 +84,9 @@ function parse(text: string, entities: Entities): ParsedNode[] {
   }
 }
 
-function adopt(parent: XmlElement, nodes: ParsedNode[], entities: Entities, lineAt: (offset: number) => number): void {
+function adopt(parent: XmlElement, nodes: ParsedNode[], lineAt: (offset: number) => number): void {
   parent.children = nodes.map((node) => {
-    if (TEXT in node) return entities.decode(node[TEXT] as string, parent.line);
+    if (TEXT in node) return decodeReferences(node[TEXT] as string, parent.line);
     if (CDATA in node) return (node[CDATA] as ParsedNode[]).map((text) => text[TEXT]).join("");
     const [name] = Object.keys(node);
     const line = lineAt((node[POSITION] as { startIndex: number }).startIndex);
@@ -101,9 +95,9 @@ function adopt(parent: XmlElement, nodes: ParsedNode[], entities: Entities, line
       const attribute = `@${localName(key.slice(1))}`;
       // An attribute with no prefix is the element's own, and wins over xml:id or xsi:type.
       if (key.startsWith("@xmlns") || (attribute !== key && attribute in element.attributes)) continue;
-      element.attributes[attribute] = entities.decode(value.replace(/[\t\n]/g, " "), line);
+      element.attributes[attribute] = decodeReferences(value.replace(/[\t\n]/g, " "), line);
     }
-    adopt(element, node[name] as ParsedNode[], entities, lineAt);
+    adopt(element, node[name] as ParsedNode[], lineAt);
     node[name] = undefined;
     return element;
   });

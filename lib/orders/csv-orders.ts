@@ -53,10 +53,11 @@ export async function* csvOrders(
         orderId = undefined;
         continue;
       }
+      fields.numbers.notice(row.cells);
       if (!orderId || fields.text(record, "orderId") !== "") orderId = fields.code(record, "orderId");
       builder.line(record, builder.order(record, orderId));
     }
-    if ((rowsHeld += rows.length) < LINES_PER_BATCH) continue;
+    if (rows.length > 0 && (rowsHeld += rows.length) < LINES_PER_BATCH) continue;
     rowsHeld = 0;
     yield builder.takePieces();
   }

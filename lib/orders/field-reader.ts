@@ -128,8 +128,9 @@ export class FieldReader {
   private call(source: (record: SourceRecord) => unknown, record: PlacedRecord, field: Field): string | BadValue {
     try {
       const value = source(record) ?? "";
-      if (typeof value !== "string" && typeof value !== "number") throw new Error("it must return text or a number");
-      return this.written(value);
+      if (typeof value === "string" || typeof value === "number") return this.written(value);
+      if (typeof value === "object" && "reject" in value) return new BadValue(String(value.reject));
+      throw new Error('it must return text, a number or { reject: "why" }');
     } catch (error) {
       if (error instanceof Rejection) throw error;
       throw mapperError(

@@ -18,7 +18,8 @@ export interface SourceRecord {
   all(path: string): SourceRecord[];
 }
 
-type Value = string | number | null | undefined;
+/** `{ reject: "why" }` says that the record is at fault. */
+type Value = string | number | null | undefined | { reject: string };
 
 /** A path or column name, a constant, or a function of the record. */
 export type Source = string | { value: string | number } | ((record: SourceRecord) => Value);

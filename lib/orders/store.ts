@@ -21,6 +21,8 @@ export class OrderStore {
   constructor(private sql: Sql, private supplier: string) {}
 
   async add(pieces: OrderPiece[], arrivalId: string): Promise<void> {
+    // A file that is bound to be rejected is still checked to its end, and an idle transaction would be cut off.
+    if (pieces.length === 0) await this.sql`select`;
     for (const piece of pieces) {
       this.entries.push([piece, arrivalId]);
       this.lineCount += piece.lines.length;

@@ -63,19 +63,16 @@ async function factsOf(sql: Sql, settings: Settings, job: FileJob, name: string)
   const heldUp = poll.waiting + poll.failed > 0 ? await heldUpFiles(sql, name, MAX_HELD_UP_LISTED) : [];
   // Only this key is read, so that the summary needs none of the other jobs' secrets.
   const expect = settings.read(feedKeys.expect, job, name, "expect");
-  const lastArrival = async (until: Date): Promise<Date | undefined> =>
-    (lastFile && lastFile.firstSeenAt > until ? await latestFile(sql, name, until) : lastFile)?.firstSeenAt;
-  const due = expect ? await dueTimes(expect, settings.timezone, lastArrival) : {};
+  const due = expect ? dueTimes(expect, settings.timezone, lastFile?.firstSeenAt) : {};
   return { name, job, ...poll, lastFile, heldUp, ...due };
 }
 
 /** The latest file that arrived in full. */
-async function latestFile(sql: Sql, feed: string, until?: Date): Promise<LedgerFile | undefined> {
+async function latestFile(sql: Sql, feed: string): Promise<LedgerFile | undefined> {
   // With `feed =`, the planner may walk the whole ledger backwards in search of a quiet feed's last file.
   const [file] = await sql<LedgerFile[]>`
     select ${fileColumns(sql)} from filehub_arrivals
     where feed between ${feed} and ${feed} and ${shownOutcome(sql)} not in ('waiting', 'withdrawn')
-      ${until ? sql`and first_seen_at <= ${until}` : sql``}
     order by feed desc, id desc limit 1`;
   return file;
 }

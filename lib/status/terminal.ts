@@ -55,7 +55,7 @@ function feedNotes({ name, problem, heldUp, waiting, failed }: FeedStatus): stri
 }
 
 function indented(lines: string[]): string[] {
-  return lines.map((line) => `  ${line}`.trimEnd());
+  return lines.map((line) => `  ${line.replaceAll("\n", " ")}`.trimEnd());
 }
 
 function paragraphs(groups: string[][]): string {

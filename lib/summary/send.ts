@@ -7,7 +7,7 @@ import type { Run } from "../loop/handler.ts";
 import type { summary } from "../settings/summary.ts";
 import { attachmentOf } from "./attachment.ts";
 import { htmlOf } from "./html.ts";
-import { type Contents, contentsOf, installationId, recordSent, sentSummary } from "./ledger.ts";
+import { type Contents, contentsOf, installationId, recordSent, type Sent, sentSummary } from "./ledger.ts";
 import type { Mail, Mailer } from "./mailer.ts";
 import { reportOf } from "./report.ts";
 import { textOf } from "./text.ts";
@@ -22,10 +22,11 @@ export interface Request extends InferOutput<typeof summary> {
 }
 
 export async function sendSummary(run: Run, request: Request): Promise<void> {
-  const { day, force, mailer } = request;
+  const { day, mailer } = request;
   const { sql } = run.database;
   await using _ = await takeTurn(run);
   const sent = await sentSummary(sql, day);
+  const force = request.force || wasSentAhead(sent, day, run.settings.timezone);
   const served = force ? [] : sent?.recipients ?? [];
   const addresses = new Map(request.to.map(({ address }) => [address.toLowerCase(), address]));
   const pending = [...addresses.values()].filter((address) => !served.includes(address.toLowerCase()));
@@ -46,6 +47,12 @@ export async function sendSummary(run: Run, request: Request): Promise<void> {
   if (refusals.size === 0) return;
   const reasons = Array.from(refusals, ([address, reason]) => `${address} was refused: ${reason}`);
   throw new Error(`${reasons.join("; ")}. The others have the mail, and the next run for ${day} leaves them out`);
+}
+
+/** A summary that was sent before its day began, by a slip in --date, does not stand for that day's own. */
+function wasSentAhead(sent: Sent | undefined, day: string, timezone: string): boolean {
+  const start = Temporal.PlainDate.from(day).toZonedDateTime(timezone).epochMilliseconds;
+  return sent !== undefined && +sent.sentAt < start && start <= Date.now();
 }
 
 /** One summary at a time, whatever its day, since two days could both take the same late arrival. */

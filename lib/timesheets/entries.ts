@@ -46,6 +46,7 @@ class EntryReader {
     const [contractor, dateText, hoursText, site] = COLUMNS.map((column) => this.file.cell(row, column));
     const entry: Entry = { line, contractor, date: "", hours: "", site, problems: [] };
     if (fault) return { ...entry, problems: [{ line, message: fault }] };
+    this.numbers.notice(row.cells);
     const refuse = (column: (typeof COLUMNS)[number], value: string, message: string): void => {
       entry.problems.push({ line, column, value, message });
     };

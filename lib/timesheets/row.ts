@@ -16,14 +16,19 @@ export function dayKey({ contractor, date }: Pick<Row, "contractor" | "date">): 
   return `${date} ${contractor}`;
 }
 
-/** What makes two rows the same work. A site retyped in another letter case must not be paid as a second site. */
+/**
+ * What makes two rows the same work. A site that was retyped, or that a spreadsheet turned from 0042 into 42, must not be
+ * paid as a second site.
+ */
 export function rowKey({ contractor, date, site }: Omit<Row, "hours">): string {
-  return JSON.stringify([contractor, date, site.normalize().toUpperCase()]);
+  const words = site.normalize().toUpperCase().match(/\d+|[^\d\s_-]/g) ?? [];
+  return JSON.stringify([contractor, date, words.map((word) => word.replace(/^0+\B/, "")).join(" ")]);
 }
 
 /** The same for a row in whichever file it comes. */
-export function rowId(row: Row): string {
-  return createHash("sha256").update(rowKey(row)).digest("hex").slice(0, 32);
+export function rowId({ contractor, date, site }: Row): string {
+  const identity = JSON.stringify([contractor, date, site.normalize().toUpperCase()]);
+  return createHash("sha256").update(identity).digest("hex").slice(0, 32);
 }
 
 /** The hours go in as they were read, since a detour through a float could change their digits. */

@@ -76,7 +76,8 @@ async function alreadyDelivered({ sql, feed, file, spool, signal }: Sending): Pr
     if (String(feed.start_over) !== file.id) {
       throw new Error(
         `An earlier run delivered ${receipts.length} of ${counted(parts, "part")}, and they would now come out ` +
-          "differently: the stylesheet, the settings or the engine has changed. Undo the change to resume. To start " +
+          "differently: the stylesheet, the settings or the engine has changed, or the stylesheet writes the time " +
+          "or generate-id(). Undo any change to resume. To start " +
           `over and send every record again, add start_over = ${file.id} to [transform.${feed.name}].`,
       );
     }

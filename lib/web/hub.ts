@@ -1,14 +1,14 @@
 import type { Sql } from "../database/database.ts";
 import type { Settings } from "../settings/settings.ts";
 import { configuredJobs, type JobStatus, jobStatuses } from "../status/jobs.ts";
-import type { Ledger } from "./ledger.ts";
+import type { LastingDatabase } from "./lasting-database.ts";
 import type { Runner } from "./runner.ts";
 import type { Schedule } from "./schedule.ts";
 
 /** What the routes work with. */
 export interface Hub {
   settings: Settings;
-  ledger: Ledger;
+  ledger: LastingDatabase;
   runner: Runner;
   schedule: Schedule;
 }

@@ -5,7 +5,7 @@ import { reasonOf } from "../secrets.ts";
 import type { Job, Settings } from "../settings/settings.ts";
 import { succeeds } from "../settings/values.ts";
 import { jobStatuses, type RunReport, runReport } from "../status/jobs.ts";
-import type { Ledger } from "./ledger.ts";
+import type { LastingDatabase } from "./lasting-database.ts";
 
 const MAX_UNRECORDED = 100;
 /** A job gives itself 15 s to stop. */
@@ -27,7 +27,7 @@ export class Runner {
   readonly #unrecorded = new Map<string, RunReport>();
   #isStopping = false;
 
-  constructor(private readonly settings: Settings, private readonly ledger: Ledger) {}
+  constructor(private readonly settings: Settings, private readonly ledger: LastingDatabase) {}
 
   isRunning(job: Job): boolean {
     return this.#active.has(job);

@@ -6,7 +6,7 @@ import { reasonOf } from "../secrets.ts";
 import { serve } from "../settings/serve.ts";
 import type { Settings } from "../settings/settings.ts";
 import { createApp } from "./app.ts";
-import { Ledger } from "./ledger.ts";
+import { LastingDatabase } from "./lasting-database.ts";
 import { Runner } from "./runner.ts";
 import { scheduleOf } from "./schedule.ts";
 
@@ -17,7 +17,7 @@ export async function serveUntilStopped(settings: Settings): Promise<void> {
   const stopped = Promise.withResolvers<void>();
   for (const signal of ["SIGTERM", "SIGINT"] as const) Deno.addSignalListener(signal, stopped.resolve);
 
-  await using ledger = new Ledger(settings.database);
+  await using ledger = new LastingDatabase(settings.database);
   const runner = new Runner(settings, ledger);
   const app = createApp({ settings, ledger, runner, schedule }, token);
   const server = listenOn(listen, app.fetch);

@@ -42,6 +42,10 @@ const SAME = {
   "blank rows and bare separators": eachLine((line) => `${line}\n\n,,,,,\n  `),
   "a trailing separator": eachLine((line) => `${line},`),
   "a trailing separator on the rows alone": eachLine((line, n) => n === 0 ? line : `${line},`),
+  "a trailing separator after a filled note": eachLine((line, n) => n === 0 ? `${line},note` : `${line},urgent,`),
+  "empty last cells left off": `${eachLine((line, n) => line + [",vat,note", ",19,x", "", ",7"][n])}\n`,
+  "a column of percentages": eachLine((line, n) => `${line},${n === 0 ? "Qty %" : 5}`),
+  "codes kept as text for Excel": CLEAN.replace("APL-001", '="APL-001"'),
   "spaces round values": CLEAN.replaceAll(",", " ,\u00a0 "),
   "spaces round quoted values": eachLine((line) => `"${line.replaceAll(",", '" , "')}"`),
   "order fields left blank": eachLine((line, n) => n > 1 ? line.replace("GF-10231,2026-06-23", ",") : line),
@@ -63,12 +67,41 @@ const REJECTED = {
   "a repeated heading": [eachLine((line) => `${line},QTY`), /line 1: "QTY" is a repeated heading/],
   "a heading repeated in other words": [eachLine((line) => `${line},Unit Price`), /"Unit Price" is a repeated heading/],
   "the headings again": [CLEAN + CLEAN, /line 5: the row repeats the headings/],
-  "a row cut short": [CLEAN.slice(0, -12), /line 4, column qty: is empty/],
+  "a row cut short": [CLEAN.slice(0, -12), /line 4: .*may be cut short/],
   "a quote cut short": [withRow('GF-10231,2026-06-23,A,"Appl'), /line 5: a quote is opened and never closed/],
   "a quote that swallows rows": [
     withRow('GF-10231,2026-06-23,A,"Big,1,2\nGF-10231,2026-06-23,B,Pizza 12",1,2'),
-    /line 5: a quote is not closed until a later row/,
+    /line 5: a quote is not closed until line 6/,
   ],
+  "a quote that swallows rows, with a comma in it": [
+    CLEAN.replace("Gala Apples", '"Apples, red').replace("Oranges 1kg", 'Oranges 12"'),
+    /line 2: a quote is not closed until line 4/,
+  ],
+  "a quote that swallows rows with trailing separators": [
+    eachLine((line) => `${line},`).replace("Gala", '"Gala').replace("Oranges 1kg", 'Oranges 12"'),
+    /line 2: a quote is not closed until line 4/,
+  ],
+  "a file cut inside a price, before an unread column": [
+    eachLine((line, n) => `${line},${n === 0 ? "unit" : "kg"}`).slice(0, -6),
+    /line 4: .*may be cut short/,
+  ],
+  "a row without one of its inner cells": [
+    eachLine((line, n) => `${line},${n === 0 ? "vat" : 19}`).replace("Bananas 1kg,", ""),
+    /line 3: the row has 6 cells for 7 headings/,
+  ],
+  "an unquoted 1,50 before two empty columns": [
+    eachLine((line, n) => `${line},${n === 0 ? "note,ref" : ","}`).replace("1.20", "1,50"),
+    /line 3: the row has 9 cells for 8 headings/,
+  ],
+  "an unquoted decimal comma in every row": [
+    eachLine((line, n) => `${line},${n === 0 ? "note,ref" : ","}`).replaceAll(".", ","),
+    /line 2: the row has 9 cells for 8 headings/,
+  ],
+  "1.200 beside a decimal comma in an unread column": [
+    `${HEADER},total\nA,2026-06-23,A,x,1.200,3,"3.600,00"`,
+    /"1.200".*decimalMark/,
+  ],
+  "dots with the month first": [CLEAN.replaceAll("2026-06-23", "06.23.2026"), /not the day first.*dateOrder/],
   "an ambiguous date": [
     CLEAN.replaceAll("2026-06-23", "03/04/2026"),
     /line 2, column order_date: "03\/04\/2026" .*dateOrder/,
@@ -115,6 +148,8 @@ for (const [form, [file, report]] of Object.entries(REJECTED)) {
 Deno.test("text and codes stay as written", async () => {
   assert.equal((await firstLine('A,2026-06-23,P,12" pizza,1,1')).description, '12" pizza');
   assert.equal((await firstLine('A,2026-06-23,P,"Two\r\nlines, ""quoted""",1,1')).description, 'Two\nlines, "quoted"');
+  const prose = "Red, sweet, large, ripe\nFrom Spain, Italy, France, Peru, Chile";
+  assert.equal((await firstLine(`A,2026-06-23,P,"${prose}",1,1`)).description, prose);
   assert.equal((await firstLine("A,2026-06-23,P,Total,1,1")).description, "Total");
   for (const sku of ["000731", "4E12"]) assert.equal((await firstLine(`A,2026-06-23,${sku},x,1,1`)).sku, sku);
   const latin = Buffer.from(CLEAN.replace("Bananas", "Bananés"), "latin1");

@@ -16,13 +16,13 @@ const CASES = {
   "entities that double": [
     "harbor",
     () => `<!DOCTYPE a [<!ENTITY e0 "x">${doubling}]>${HARBOR_XML.replace("Milk", "&e30;")}`,
-    /"&e30;" is not an entity/,
+    /Entities are nested more than/,
   ],
   "one entity used a million times": [
     "harbor",
     () =>
       `<!DOCTYPE a [<!ENTITY e "${"x".repeat(9000)}">]>${HARBOR_XML.replace("<items>", `${"&e;".repeat(1e6)}<items>`)}`,
-    /entities expand to more than/,
+    /Entities expand to over/,
   ],
 };
 

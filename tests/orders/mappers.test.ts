@@ -19,6 +19,8 @@ Deno.test("the UBL mapper", async () => {
     "000731 | Paper bags | 500 | 0.065 | 32.50",
     "02000000000015 | Rye flour | 12.5 | 4.00 | 45.00",
   ]);
+  const mixed = fixture("orders/ubl-order.xml").replace('PriceAmount currencyID="EUR"', 'PriceAmount currencyID="SEK"');
+  assert.match(await reportOf(ubl, mixed), /is EUR, but a line is priced in SEK/);
 });
 
 Deno.test("the cXML mapper", async () => {
@@ -28,7 +30,13 @@ Deno.test("the cXML mapper", async () => {
     "DSK-160 | Standing desk | 2 | 625.00 | 1250.00",
     "CLP-010 | Cable clips | 40 | 0.50 | 20.00",
   ]);
-  assert.match(await reportOf(cxml, order.replace('type="new"', 'type="delete"')), /order number/);
+  assert.match(await reportOf(cxml, order.replace('type="new"', 'type="delete"')), /"delete", not a new order/);
+  assert.match(
+    await reportOf(cxml, order.replace(/<Request[^>]*>/, '<Request deploymentMode="test">')),
+    /test request/,
+  );
+  assert.match(await reportOf(cxml, order.replace(/(<UnitPrice>[^]*?)USD/, "$1JPY")), /priced in JPY/);
+  assert.match(await reportOf(cxml, order.replace('conversionFactor="1"', 'conversionFactor="12"')), /another unit/);
 });
 
 Deno.test("a wrong mapper is a settings error that names the field", async () => {

@@ -36,6 +36,9 @@ const SAME = {
   }<!-- z -->`,
   "a DOCTYPE that is not fetched": `<!DOCTYPE purchaseOrder SYSTEM "missing.dtd">${CLEAN}`,
   "an entity of the file's own": `<!DOCTYPE purchaseOrder [<!ENTITY m "Milk">]>${CLEAN.replace("Milk", "&m;")}`,
+  "a DOCTYPE with a comment, references and a default": `<!DOCTYPE purchaseOrder [<!-- a > b -->
+    <!ENTITY % p "x"><!ENTITY w "&#87;"><!ATTLIST purchaseOrder currency CDATA "USD">]>` +
+    CLEAN.replace("Whole", "&w;hole").replace(' currency="USD"', ""),
   "character references": CLEAN.replace("Whole", "&#87;h&#x6F;le"),
   "single quotes and spaces": CLEAN.replace(/="([^"]*)"/g, " = ' $1 '"),
 };
@@ -54,13 +57,14 @@ const REJECTED = {
   "a missing attribute": [CLEAN.replace(' units="150"', ""), /line 4, column @units: is empty/],
   "a repeated attribute": [CLEAN.replace('units="150"', 'units="150" units="1"'), /line 4: .*not well-formed/],
   "a date that contradicts dateOrder": [CLEAN.replace("23/06", "06/23"), /not a date in the order DMY/],
+  "an encoding that is ruled out": [declared("ISO-2022-KR"), /declares an encoding/],
   "an unknown currency": [CLEAN.replace("USD", "US$"), /"US\$" is not a currency code/],
   "an unknown entity": [CLEAN.replace("Whole ", "Whole&nbsp;"), /line 3: "&nbsp;" is not an entity/],
   "a reference to NUL": [CLEAN.replace("Whole", "&#0;"), /line 3: "&#0;" is not a character/],
   "half a surrogate pair": [CLEAN.replace("Whole", "&#xD800;"), /is not a character/],
   "an external entity": [
     `<!DOCTYPE a [<!ENTITY x SYSTEM "filehub.toml">]>${CLEAN.replace("Milk", "&x;")}`,
-    /External entities/,
+    /"x" is external/,
   ],
 };
 
@@ -79,6 +83,11 @@ Deno.test("XML text: one item, CDATA, references decoded once, and the declared 
   const text = declared("ISO-8859-1", CLEAN.replace(/<item code="EGG.*/, "").replace("/>", `>${name}</item>`));
   const { orders } = await read(withFields({ description: "name" }), Buffer.from(text, "latin1"));
   assert.deepEqual(orders[0].lines, [{ ...MILK, description: "<b>&amp; &lt; Müsli 007" }]);
+});
+
+Deno.test("a <meta> tag quoted in the data does not change the encoding", async () => {
+  const text = CLEAN.replace("Milk", "Café").replace("</items>", '<![CDATA[<meta charset="iso-8859-1">]]></items>');
+  assert.equal((await read(harbor, text)).orders[0].lines[0].description, "Whole Café 2L");
 });
 
 Deno.test("an XML file may hold several orders, but not one twice", async () => {

@@ -12,6 +12,8 @@ const cases = [
   ["late, but here now", ["2026-06-22T08:00", "2026-06-23T09:10"], "2026-06-23T10:00", undefined],
   ["sent the evening before", ["2026-06-22T08:00", "2026-06-22T19:00"], "2026-06-23T10:00", undefined],
   ["only yesterday's late one", ["2026-06-19T08:00", "2026-06-22T09:10"], "2026-06-23T10:00", "2026-06-23T09:00"],
+  ["only yesterday's correction", ["2026-06-22T08:00", "2026-06-22T10:00"], "2026-06-23T10:00", "2026-06-23T09:00"],
+  ["always a little late", ["2026-06-19T09:10", "2026-06-22T09:10"], "2026-06-23T10:00", "2026-06-23T09:00"],
   ["a weekend", ["2026-06-19T08:00"], "2026-06-21T12:00", undefined],
   ["never any", [], "2026-06-23T08:00", "2026-06-22T09:00"],
   ["after the clocks went forward", ["2026-03-27T08:30"], "2026-03-30T09:01", "2026-03-30T09:00"],
@@ -19,9 +21,8 @@ const cases = [
 ];
 
 for (const [name, files, now, missed] of cases) {
-  Deno.test(`a file is due by nine on weekdays: ${name}`, async () => {
-    const lastArrival = (until) => Promise.resolve(files.map(at).findLast((time) => time <= until));
-    const { missedAt } = await dueTimes("0 9 * * 1-5", ZONE, lastArrival, at(now));
+  Deno.test(`a file is due by nine on weekdays: ${name}`, () => {
+    const { missedAt } = dueTimes("0 9 * * 1-5", ZONE, files.map(at).at(-1), at(now));
     assert.deepEqual(missedAt, missed && at(missed));
   });
 }

@@ -100,7 +100,7 @@ Deno.test("the check for doctor tries the roster and the folder", async () => {
   using hub = new Hub(timesheets(3));
   const settings = await Settings.load(`${hub.folder}/filehub.toml`);
   const check = () => checkTimesheets(settings, settings.feed("timesheets", "timetrack"));
-  assert.match(await check(), /^3 contractors on the roster; folder .*outbox$/);
+  assert.match(await check(), /^3 contractors on the roster; .*outbox is writable$/);
   await Deno.remove(`${hub.folder}/outbox`);
   hub.write("outbox", "a file in the folder's place");
   await assert.rejects(check);

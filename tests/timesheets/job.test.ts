@@ -68,6 +68,14 @@ Deno.test("a file sent again", async (test) => {
   });
 });
 
+Deno.test("a corrected file whose site codes lost their zeros in a spreadsheet pays nobody twice", async () => {
+  using hub = new Hub(timesheets(20));
+  hub.upload("in/a.csv", sheet(20).replaceAll("SITE-A", "0042").replace("CTR-006", "CTR-999"), 20);
+  hub.upload("in/b.csv", sheet(20).replaceAll("SITE-A", "42"), 10);
+  assert.deepEqual((await hub.job("timesheets")).outcomes, { "a.csv": "processed", "b.csv": "processed" });
+  assert.deepEqual(paid(outboxRows(hub)), everyoneOn(20, [day(0)]));
+});
+
 Deno.test("of two copies in one poll, the first is published", async () => {
   using hub = new Hub(timesheets(5));
   hub.upload("in/a.csv", sheet(5), 20);

@@ -105,3 +105,13 @@ Deno.test("a document too large for the whole-document mode fails, with the ways
   });
   assert.equal((await partsOf(input, keys, { "main.xsl": STYLESHEETS["for-each"].text })).mode, "batches");
 });
+
+Deno.test("an element inside a record that is numbered with its ancestors gets the whole document", async () => {
+  const nested = input.replace(/<contact id="C00000400"[^>]*>/, "$&<contact/>");
+  const { mode, parts } = await partsOf(nested, { records: CONTACTS, split: "/leads/lead" }, {
+    "main.xsl": xsl(`<xsl:template match="/"><leads><xsl:for-each select="export/contacts/contact"><lead>
+      <xsl:for-each select="contact"><xsl:number level="multiple"/></xsl:for-each></lead></xsl:for-each></leads></xsl:template>`),
+  });
+  assert.equal(mode, "whole");
+  assert.match(parts.join(), />400\.1</);
+});

@@ -161,6 +161,11 @@ export const STYLESHEETS = {
     `<xsl:attribute-set name="s"><xsl:attribute name="of">${value("last()")}</xsl:attribute></xsl:attribute-set>` +
       root('<xsl:for-each select="contacts/contact"><lead xsl:use-attribute-sets="s"/></xsl:for-each>'),
   ),
+  "unused-check": across(
+    /^count\(\)/,
+    `<xsl:variable name="check"><xsl:if test="count(//contact) = 0"><xsl:message terminate="yes"/></xsl:if></xsl:variable>` +
+      each(""),
+  ),
   "last-record-wins": across(
     /one shared element/,
     root(

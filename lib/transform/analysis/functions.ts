@@ -49,6 +49,8 @@ export function call(name: Syntax, args: Place[][], first: Syntax | undefined, s
   const uri = namespaceOf(name, scope.element) || STANDARD;
   const own = scope.declarations.call(fullName(name, scope.element), args, scope);
   if (own) return own;
+  // In a global variable it would have another value in each batch.
+  if (name.text === "random") throw new Obstacle(construct);
   if (uri === STANDARD ? SELECTING.has(name.text) : SELECTING_NAMESPACES.has(uri)) {
     return [...read(args.flat(), construct), ELSEWHERE];
   }

@@ -29,7 +29,7 @@ export interface Flow extends Scope {
   keepsNodes?: boolean;
 }
 
-const EXSLT_FUNCTIONS = "http://exslt.org/functions";
+export const EXSLT_FUNCTIONS = "http://exslt.org/functions";
 const NOT_VALUE_TEMPLATES = /^(select|test|count|from|value|group-.*)$/;
 const MAKING_TEXT = new Set(["value-of", "text", "attribute", "namespace", "comment", "processing-instruction"]);
 
@@ -188,7 +188,7 @@ function number(flow: Flow): number {
   );
   const acrossRecords = count
     ? spansRecords(matching(count, siblings))
-    : input.isNumberedAcrossRecords(context, context);
+    : (level === "multiple" ? line : [context]).some((place) => input.isNumberedAcrossRecords(place, context));
   if (select || level === "any" || acrossRecords) throw new Obstacle("xsl:number across records");
   return 0;
 }

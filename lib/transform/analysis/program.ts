@@ -2,7 +2,17 @@
 
 import { is, type Stylesheet, XSLT, type XsltElement } from "../xslt/stylesheet.ts";
 import { select } from "./expressions.ts";
-import { copy, type Flow, isAtomic, iterate, modeNamed, nameOf, runBody, valueOf } from "./instructions.ts";
+import {
+  copy,
+  EXSLT_FUNCTIONS,
+  type Flow,
+  isAtomic,
+  iterate,
+  modeNamed,
+  nameOf,
+  runBody,
+  valueOf,
+} from "./instructions.ts";
 import { Obstacle } from "./obstacle.ts";
 import { alternativesOf, byRank, match, type Rule, rulesOf } from "./patterns.ts";
 import { ELSEWHERE, Input, keyOf, type Place, ROOT, type Shape } from "./places.ts";
@@ -58,6 +68,8 @@ export class Program implements Declarations {
       const name = names.find((name) => /^(xsl:)?(use-when|default-mode)$|^_/.test(name));
       if (name) refuse(element, `the attribute ${name}`);
     }
+    // libxslt evaluates even a global that nothing uses, and one may hold a check on the whole file.
+    for (const element of [...this.#declared("variable"), ...this.#declared("param")]) this.variable(nameOf(element));
     Obstacle.within(this.#start.element, () => this.apply(this.#start));
   }
 
@@ -170,7 +182,7 @@ export class Program implements Declarations {
 
   #declared(kind: string, name?: string): XsltElement[] {
     return this.stylesheet.declarations.filter((element) =>
-      (is(element, kind) || element.uri === "http://exslt.org/functions" && element.name === kind) &&
+      (is(element, kind) || element.uri === EXSLT_FUNCTIONS && element.name === kind) &&
       (name === undefined || element.attributes.name && nameOf(element) === name)
     );
   }

@@ -4,12 +4,11 @@ import { createReadStream } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { pipeline } from "node:stream";
 import { createGunzip } from "node:zlib";
-import { getEncoding } from "encoding-sniffer/sniffer";
 import { quote, Rejection } from "../../errors.ts";
 import type { Content } from "../../formats/content.ts";
-import { textOf } from "../../formats/text.ts";
+import { type Doctype, readProlog } from "../../formats/doctype.ts";
+import { decoderFor, textOf } from "../../formats/text.ts";
 import type { Chunks } from "../files.ts";
-import { type Doctype, readProlog } from "./doctype.ts";
 
 const MAX_PROLOG_LENGTH = 1_000_000;
 const SNIFFED_BYTES = 1024;
@@ -43,7 +42,7 @@ export async function plainXml(content: Content, options: PlainOptions): Promise
       throw new Rejection(`The file is not XML: where the root element should be, it has ${quote(body)}`);
     }
     const encodings = [
-      getEncoding(await startOf(path), { defaultEncoding: options.encoding ?? "utf-8" }),
+      decoderFor(await startOf(path), options.encoding).encoding,
       DECLARED_ENCODING.exec(before)?.[2] ?? "utf-8",
     ];
     if (!doctype && encodings.every((name) => name.toLowerCase() === "utf-8")) return path;

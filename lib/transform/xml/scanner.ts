@@ -2,11 +2,11 @@
 
 import { Buffer } from "node:buffer";
 import { Rejection } from "../../errors.ts";
+import { MAX_TAG_BYTES } from "../../formats/doctype.ts";
 
 const MAX_DEPTH = 256;
 /** libxml2 compares each attribute with every other. */
 const MAX_ATTRIBUTES = 2000;
-export const MAX_TAG_BYTES = 10_000_000;
 
 const [SPACE, BANG, QUOTE, APOSTROPHE, SLASH, COLON, LESS, GREATER, QUESTION, BRACKET] = Buffer.from(` !"'/:<>?[`);
 const TERMINATORS = [["<!--", "-->"], ["<![CDATA[", "]]>"], ["<?", "?>"]];

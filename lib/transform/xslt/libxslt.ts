@@ -2,10 +2,10 @@
 
 import { Buffer } from "node:buffer";
 import { pathToFileURL } from "node:url";
-import { getEncoding } from "encoding-sniffer/sniffer";
 import { SettingsError } from "../../errors.ts";
+import { readProlog } from "../../formats/doctype.ts";
+import { decoderFor } from "../../formats/text.ts";
 import { reasonOf } from "../../secrets.ts";
-import { readProlog } from "../xml/doctype.ts";
 import { cString, FirstError, native, PARSE, stringAt } from "../xml/native.ts";
 import { type Engine, type EngineSetup, inputUrl, type Result, SideFiles } from "./engine.ts";
 
@@ -50,7 +50,7 @@ export function compile(setup: EngineSetup): Engine {
   }
 
   const params = Object.entries(setup.params).map((pair) => pair.map(cString));
-  const sideFiles = new SideFiles(setup, refuseExternalEntities);
+  const sideFiles = new SideFiles(setup, checkDoctype);
   let refusal: string | undefined;
   const security = guardReading(sideFiles, (reason) => refusal ??= reason);
 
@@ -131,10 +131,14 @@ function guardReading(sideFiles: SideFiles, refuse: (reason: string) => void): D
   return preferences;
 }
 
-function refuseExternalEntities(path: string): void {
+function checkDoctype(path: string): void {
   const bytes = Deno.readFileSync(path);
-  const { doctype } = readProlog(new TextDecoder(getEncoding(bytes, { defaultEncoding: "utf-8" })).decode(bytes));
+  const { doctype } = readProlog(decoderFor(bytes).decode(bytes));
   if (doctype?.hasExternalEntities) throw new Error(`${path} declares an external entity, and those are never read`);
+  // libxml2 applies them only with an option that also has it load external DTDs.
+  if (doctype?.hasDefaults) {
+    throw new Error(`${path} has default attributes in its DOCTYPE; write them in its elements`);
+  }
 }
 
 function takeReport(): string {

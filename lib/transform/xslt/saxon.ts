@@ -2,7 +2,7 @@
 
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { SettingsError } from "../../errors.ts";
-import { withoutDoctype } from "../xml/doctype.ts";
+import { withoutDoctype } from "../../formats/doctype.ts";
 import { type Engine, type EngineSetup, inputUrl, SideFiles } from "./engine.ts";
 
 interface Compiled {

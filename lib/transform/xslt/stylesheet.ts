@@ -5,7 +5,7 @@ import { SaxesParser, type SaxesTagNS } from "saxes";
 import { SettingsError } from "../../errors.ts";
 import { textOf } from "../../formats/text.ts";
 import { reasonOf } from "../../secrets.ts";
-import { readProlog, withoutDoctype } from "../xml/doctype.ts";
+import { readProlog, withoutDoctype } from "../../formats/doctype.ts";
 
 export const XSLT = "http://www.w3.org/1999/XSL/Transform";
 

@@ -2,7 +2,7 @@ import { type Database, openDatabase } from "../database/database.ts";
 import { reapDeadRuns } from "../loop/runs.ts";
 
 /** The database, for a process that outlives its outages: it is opened when needed, and again once it was lost. */
-export class Ledger implements AsyncDisposable {
+export class LastingDatabase implements AsyncDisposable {
   #database?: Promise<Database>;
   #reaping?: Promise<void>;
 

@@ -3,9 +3,9 @@
  * receiver ever sees the partner's DTD, so none of them can be made to fetch or expand anything.
  */
 
-import { quote, Rejection } from "../../errors.ts";
-import { MAX_TAG_BYTES } from "./scanner.ts";
+import { quote, Rejection } from "../errors.ts";
 
+export const MAX_TAG_BYTES = 10_000_000;
 const MAX_ENTITY_DEPTH = 20;
 /** Entities may add this much to a file, and then ten times the text read so far. */
 const FREE_EXPANSION = 5_000_000;
@@ -60,6 +60,10 @@ export class Doctype {
 
   get hasExternalEntities(): boolean {
     return this.#entities.values().some((value) => value === undefined);
+  }
+
+  get hasDefaults(): boolean {
+    return this.#defaults.size > 0;
   }
 
   /** Takes the text after the DOCTYPE, in chunks cut anywhere. */
