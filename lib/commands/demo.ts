@@ -5,9 +5,9 @@ import { openDatabase } from "../database/database.ts";
 import { SettingsError } from "../errors.ts";
 import type { FileResult } from "../loop/run-result.ts";
 import type { Job } from "../settings/settings.ts";
+import { denoArguments } from "../tasks.js";
 import { runCommand } from "./command.ts";
 import { commandLine, projectFile, writeStarter } from "./starter.ts";
-import { denoArguments } from "../tasks.js";
 
 const FOLDER = "data/demo";
 const CONFIG = join(FOLDER, "filehub.toml");

@@ -37,7 +37,7 @@ export function* checksOf(settings: Settings, resources: AsyncDisposableStack, o
     return checkFolders(servers.getOrInsertComputed(feed.server, open), feed);
   }
 
-  if (!onlyFeed) yield { name: "database", run: () => checkDatabase(settings) };
+  yield { name: "database", run: () => checkDatabase(settings) };
   for (const feed of onlyFeed ? [onlyFeed] : FILE_JOBS.flatMap((job) => settings.feedNames(job))) {
     const job = settings.jobOf(feed);
     yield { name: `${job}.${feed} source`, run: () => checkSource(settings.feed(job, feed)) };

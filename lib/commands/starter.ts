@@ -2,6 +2,9 @@ import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 
 const PROJECT = new URL("../../", import.meta.url);
+/** Not the checkout's own filehub.toml, which may by now name the user's real database and partners. */
+const SETTINGS = "lib/commands/starter.toml";
+const MAPPERS = ["crm-leads.xsl", "cxml.ts", "greenfield.ts", "harbor.ts", "ubl.ts"].map((name) => `mappers/${name}`);
 const INCOMING_FOLDERS = ["greenfield", "harbor", "crm", "timesheets"];
 
 export function projectFile(path: string): Promise<string> {
@@ -10,11 +13,11 @@ export function projectFile(path: string): Promise<string> {
 
 /** Writes the starter settings, mappers and folders, and returns the files that it wrote. It overwrites nothing. */
 export async function writeStarter(folder: string): Promise<string[]> {
-  const mappers = Array.from(Deno.readDirSync(new URL("mappers", PROJECT)), ({ name }) => `mappers/${name}`).sort();
-  const missing = ["filehub.toml", ...mappers].filter((path) => !existsSync(join(folder, path)));
+  const missing = ["filehub.toml", ...MAPPERS].filter((path) => !existsSync(join(folder, path)));
   for (const path of missing) {
     await Deno.mkdir(dirname(join(folder, path)), { recursive: true });
-    await Deno.writeTextFile(join(folder, path), withoutTypes(await projectFile(path)), { createNew: true });
+    const text = await projectFile(path === "filehub.toml" ? SETTINGS : path);
+    await Deno.writeTextFile(join(folder, path), withoutTypes(text), { createNew: true });
   }
   for (const name of INCOMING_FOLDERS) await Deno.mkdir(join(folder, "data/drop", name), { recursive: true });
   return missing;

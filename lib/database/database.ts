@@ -1,4 +1,6 @@
 import type postgres from "postgres";
+import { SettingsError } from "../errors.ts";
+import { reasonOf } from "../secrets.ts";
 import { migrate } from "./migrate.ts";
 
 /** Where a query can run: the pool, or a transaction. */
@@ -25,6 +27,7 @@ export async function openDatabase(address: string | URL): Promise<Database> {
     return database;
   } catch (error) {
     await database[Symbol.asyncDispose]();
-    throw error;
+    if (error instanceof SettingsError) throw error;
+    throw new Error(`Cannot open the database: ${reasonOf(error)}`, { cause: error });
   }
 }

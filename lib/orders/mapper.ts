@@ -100,6 +100,13 @@ async function checkSources(mapper: LoadedMapper): Promise<void> {
   if (typeof currency === "object" && !isCurrency(String(currency.value).toUpperCase())) {
     throw mapperError(mapper, "fields.currency", 'must be an ISO 4217 code, such as { value: "USD" }');
   }
+  if (typeof currency === "string" && isCurrency(currency)) {
+    throw mapperError(
+      mapper,
+      "fields.currency",
+      `names a column or path; for a constant, write { value: "${currency}" }`,
+    );
+  }
   if (mapper.format !== "xml") return;
   const { compilePath } = await import("../formats/xml-path.ts");
   const fields = Object.entries(mapper.fields).map(([field, source]) => [`fields.${field}`, source]);

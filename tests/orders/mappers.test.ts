@@ -47,6 +47,7 @@ Deno.test("a wrong mapper is a settings error that names the field", async () =>
     [withFields(greenfield, { price: "x" }), /fields\.price is not a known key/],
     [withFields(greenfield, { quantity: 3 }), /fields\.quantity must be a path or column name/],
     [withFields(greenfield, { currency: { value: "dollars" } }), /fields\.currency must be an ISO 4217 code/],
+    [withFields(greenfield, { currency: "CHF" }), /write \{ value: "CHF" \}/],
     [withFields(harbor, { sku: "a[b" }), /fields\.sku is wrong/],
     [{ ...harbor, lines: undefined }, /lines is missing/],
     [{ ...harbor, format: "json" }, /format must be "csv" or "xml"/],

@@ -45,6 +45,8 @@ for (const [way, install] of Object.entries(installers)) {
     const [checkout, cwd] = [`${home}/checkout`, `${home}/work`];
     await Deno.mkdir(cwd);
     await copyProject(checkout);
+    // What a user has made of the checkout stays out of the package.
+    put(`${checkout}/filehub.toml`, 'database = "postgres://user:secret@127.0.0.1:1/real"');
     const command = await install(checkout, home);
     rmSync(checkout, { recursive: true });
     // With only Node on the path, no other Deno can stand in for the package's.

@@ -40,6 +40,15 @@ Deno.test("intake on real servers", async (t) => {
     assert.deepEqual(hub.list("in"), ["GF_1.csv"]);
   });
 
+  await t.step("a database that cannot hold every character is refused", async () => {
+    const url = await postgres.createDatabase();
+    await postgres.psql(url, "create database latin encoding 'LATIN1' template template0");
+    using hub = new Hub({ database: new URL("/latin", url).href, intake: { greenfield } });
+    const { code, stderr } = await hub.job("intake");
+    assert.equal(code, 2);
+    assert.match(stderr, /encoding is LATIN1/);
+  });
+
   await t.step("SFTP", async (t) => {
     using hub = await hubOn(
       { url: ssh.url, private_key_file: ssh.privateKeyFile, host_key: ssh.hostKeys.ed25519 },

@@ -37,6 +37,12 @@ Deno.test("the daily summary", async (t) => {
     for (const body of [mail.text, mail.html]) assert.match(body, /GF-10231[^]*582.00 USD[^]*GF_99999.csv[^]*order_id/);
   });
 
+  await t.step("one that was sent ahead of its day does not stand for that day's", async () => {
+    await send("2001-01-02");
+    await store("update filehub_summaries set sent_at = '2001-01-01T12:00Z' where day = '2001-01-02'");
+    await send("2001-01-02");
+  });
+
   await t.step("goes once, and again under a new id with --force", async () => {
     assert.equal((await hub.job("summary", "--date", "2026-06-23")).code, 0);
     assert.equal(smtp.mails.length, 0);

@@ -67,6 +67,12 @@ for (const version of ["1.0", "3.0"]) {
     assert.ok(parts[0].includes(`<r>found ${version}</r>`), parts[0]);
   });
 
+  Deno.test(`XSLT ${version}: a side file's default attribute is applied or refused, never lost`, async () => {
+    const files = { "m.xml": '<!DOCTYPE m [<!ATTLIST m d CDATA "EUR">]><m/>' };
+    const outcome = await run(value("document('m.xml')/m/@d"), files).then(({ parts }) => parts[0], String);
+    assert.match(outcome, /<r>EUR<\/r>|default attributes/);
+  });
+
   Deno.test(`XSLT ${version}: it reaches no network, reads nothing outside its folder and writes no file`, async () => {
     await using receiver = await startReceiver();
     using outside = new Hub();

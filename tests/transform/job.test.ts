@@ -21,6 +21,13 @@ function hubFor(deliver, keys = {}, names = ["export.xml"]) {
   return hub;
 }
 
+Deno.test("a file whose records the stylesheet all overlooks gets a report", async () => {
+  using hub = hubFor({ folder: "outbox" }, {}, []);
+  hub.upload("in/a.xml", SAMPLE.replace("<contacts>", '<contacts xmlns="urn:new">'));
+  assert.deepEqual((await hub.job("transform")).outcomes, { "a.xml": "processed" });
+  assert.match(hub.download("processed/a.xml.report.txt"), /the stylesheet made none/);
+});
+
 Deno.test("posts the parts in order, with their headers, and a malformed file posts nothing", async () => {
   await using receiver = await startReceiver();
   using hub = hubFor({ url: receiver.url, headers: { Authorization: "Bearer open-sesame" } }, {}, ["Zoë 100%.xml"]);

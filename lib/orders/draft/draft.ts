@@ -35,7 +35,8 @@ export async function draftMapper(path: string, encoding?: string): Promise<stri
 }
 
 function fieldLine(field: GuessedField, sources: string[], unused: Column[]): string[] {
-  if (sources.length === 1) return [`    ${field}: ${literal(sources[0])},`];
+  const note = field === "lineTotal" ? " // stored as it is stated; without it, quantity times price" : "";
+  if (sources.length === 1) return [`    ${field}: ${literal(sources[0])},${note}`];
   if (OPTIONAL.includes(field) && sources.length === 0) return [];
   const choices = (sources.length > 0 ? sources : unused.map(({ source }) => source)).slice(0, MAX_SUGGESTIONS).map(
     literal,
