@@ -4,7 +4,7 @@ import { printable } from "../secrets.ts";
 import type { Delivery, IncomingFile } from "./handler.ts";
 
 /** The run lost touch with the database for a while, and another run may have taken the file. */
-export class ClaimLost extends Error {
+class ClaimLost extends Error {
   override name = "ClaimLost";
   override message = "This run no longer holds the file";
 }

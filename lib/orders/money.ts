@@ -18,7 +18,7 @@ export function isCurrency(code: string): boolean {
   return (currencies ??= new Set([...Intl.supportedValuesOf("currency"), ...MINOR_DIGITS.keys()])).has(code);
 }
 
-export function minorDigits(currency: string): number {
+function minorDigits(currency: string): number {
   return MINOR_DIGITS.get(currency) ?? 2;
 }
 

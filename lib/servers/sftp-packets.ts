@@ -9,7 +9,7 @@ interface Channel {
 
 /**
  * Sends the requests of one turn of the event loop in one SSH packet. ssh2 would encrypt and write each by itself,
- * which costs both ends more than a small file does. It has no option for this, so its version is pinned.
+ * which costs both ends more than a small file does. It has no option for this, so deno.lock pins its version.
  */
 export function bundleRequests(sftp: SFTPWrapper): void {
   const { outgoing, _protocol: protocol } = sftp as unknown as Channel;

@@ -37,7 +37,7 @@ export const timezone = v.pipe(
 );
 
 /** `deliver = { folder = "…" }`, which any job accepts in place of its real destination. */
-export const folderDestination = v.strictObject({ folder: text });
+const folderDestination = v.strictObject({ folder: text });
 
 /** A URL with one of these schemes. Its password and query are kept out of messages. */
 export function url(...schemes: string[]): v.GenericSchema<string, URL> {
