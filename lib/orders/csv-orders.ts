@@ -39,7 +39,7 @@ export async function* csvOrders(
     filled: columns(["sku", "quantity", "unitPrice"]),
     encoding,
   });
-  const builder = new OrderBuilder(new FieldReader(mapper, file.header.delimiter === ";"), skip_bad_rows);
+  using builder = new OrderBuilder(new FieldReader(mapper, file.header.delimiter === ";"), skip_bad_rows);
   const { fields } = builder;
   // A row with no order number belongs to the order above it, if the row above could be read.
   let orderId: string | undefined;
@@ -62,6 +62,7 @@ export async function* csvOrders(
     yield builder.takePieces();
   }
   yield builder.takePieces();
+  builder.finish();
   return builder;
 }
 

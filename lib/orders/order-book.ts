@@ -1,8 +1,9 @@
-/** Gathers a file's lines into orders, remembering little enough of each that a million orders fit in memory. */
+/** Gathers a file's lines into orders. An order's rows may be scattered, so a little of each is kept to the end. */
 // @ts-types="@types/big.js"
 import Big from "big.js";
 import { formatMoney } from "./money.ts";
 import type { OrderLine, OrderPiece } from "./order.ts";
+import { SpillingMap } from "./spilling-map.ts";
 
 export interface OrderHead {
   orderId: string;
@@ -19,11 +20,11 @@ export interface OpenOrder extends OrderHead {
   lines: OrderLine[];
 }
 
-export class OrderBook {
+export class OrderBook implements Disposable {
   /** The orders that were touched since the last `takePieces`. */
   private open = new Map<string, OpenOrder>();
-  /** All others, each as one short string, which takes a third of the memory of an object. */
-  private parked = new Map<string, string>();
+  /** All others, each as one short string. */
+  private parked = new SpillingMap();
 
   constructor(private supplierCode: string) {}
 
@@ -62,6 +63,10 @@ export class OrderBook {
   /** Call it after the last `takePieces`. */
   *all(): Generator<OpenOrder> {
     for (const [orderId, packed] of this.parked) yield unpack(orderId, packed);
+  }
+
+  [Symbol.dispose](): void {
+    this.parked[Symbol.dispose]();
   }
 }
 

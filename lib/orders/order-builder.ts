@@ -13,7 +13,7 @@ const MAX_LISTED_SKIPS = 10_000;
 /** About how many lines a reader gathers before it takes the pieces. */
 export const LINES_PER_BATCH = 500;
 
-export class OrderBuilder {
+export class OrderBuilder implements Disposable {
   /** Problems that reject the file. */
   readonly problems = new Problems();
   /** With `skip_bad_rows`, the problems of the rows that were left out. */
@@ -79,6 +79,10 @@ export class OrderBuilder {
     throw this.skippedRows > 0
       ? new Rejection(`The file has no good row, and ${counted(this.skippedRows, "bad row")}`, this.skipped.describe())
       : new Rejection("The file has no order lines; it may be truncated");
+  }
+
+  [Symbol.dispose](): void {
+    this.book[Symbol.dispose]();
   }
 
   /** Nothing tells which of two rows is right, so even `skip_bad_rows` rejects the file. */

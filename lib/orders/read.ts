@@ -31,7 +31,6 @@ export async function readOrders(
   let next = await batches.next();
   for (; !next.done; next = await batches.next()) await take(next.value);
   const builder = next.value;
-  builder.finish();
   const summary = `${counted(builder.orderCount, "order")}, ${counted(builder.lineCount, "line")}`;
   if (builder.skippedRows === 0) return { summary };
   const leftOut = `${counted(builder.skippedRows, "bad row")} left out`;

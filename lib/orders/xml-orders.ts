@@ -42,7 +42,7 @@ export async function* xmlOrders(
       `The file has no order at ${mapper.order}; its root element is <${elementsOf(document)[0].name}>`,
     );
   }
-  const builder = new OrderBuilder(new FieldReader(mapper), skip_bad_rows);
+  using builder = new OrderBuilder(new FieldReader(mapper), skip_bad_rows);
   const { fields } = builder;
   let linesRead = 0;
   for (const record of records) {
@@ -65,5 +65,6 @@ export async function* xmlOrders(
     }
   }
   yield builder.takePieces();
+  builder.finish();
   return builder;
 }

@@ -56,8 +56,7 @@ function open(url: URL, options: http.RequestOptions): http.ClientRequest {
 /** Unlike `fetch`, node:tls overlooks $DENO_CERT whenever $NODE_EXTRA_CA_CERTS is set too. */
 function withDenoCert(): tls.SecureContext | undefined {
   if (!env.DENO_CERT) return undefined;
-  const others = (tls as typeof tls & { getCACertificates(): string[] }).getCACertificates();
-  return tls.createSecureContext({ ca: [...others, Deno.readTextFileSync(env.DENO_CERT)] });
+  return tls.createSecureContext({ ca: [...tls.getCACertificates(), Deno.readTextFileSync(env.DENO_CERT)] });
 }
 
 export function isSuccess(status: number): boolean {

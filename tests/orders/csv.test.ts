@@ -204,3 +204,12 @@ Deno.test("the rows after one that cannot be read do not join the order above it
   const { orders } = await read(greenfield, withRow("B,2026-06-23,A,x,1,1,50\n,,C,x,1,1"), { skip_bad_rows: true });
   assert.deepEqual(orders, [ORDER]);
 });
+
+Deno.test("an order goes on, and its control sum is checked, after more orders than memory holds", async () => {
+  const mapper = withFields({ orderTotal: "description" });
+  const others = Array.from({ length: 101_000 }, (_, n) => `N${n},2026-06-23,P,1,1,1\n`).join("");
+  const file = (total) => `${HEADER}\nA,2026-06-23,P,${total},1,2\n${others}A,,Q,,1,3\n`;
+  const { orders } = await read(mapper, file(5));
+  assert.deepEqual([orders.length, orders[0].orderTotal, orders[0].lines.length], [101_001, "5.00", 2]);
+  assert.match(await reportOf(mapper, file(6)), /^line 2: order "A" states a total of 6.00/);
+});
