@@ -16,6 +16,7 @@ const SYMBOLS = {
   memcpy: { parameters: ["pointer", "pointer", "usize"], result: "void" },
   mallopt: { parameters: ["i32", "i32"], result: "i32", optional: true },
   malloc_trim: { parameters: ["usize"], result: "i32", optional: true },
+  dlopen: { parameters: ["buffer", "i32"], result: "pointer", optional: true },
   fprintf: { type: "pointer" },
 
   xmlMemSetup: { parameters: ["pointer", "pointer", "pointer", "pointer"], result: "i32" },
@@ -53,6 +54,9 @@ const SYMBOLS = {
   xsltFreeTransformContext: { parameters: ["pointer"], result: "void" },
 } as const;
 
+const MIMALLOC_NAMES = ["libmimalloc.so.3", "libmimalloc.so.2"];
+/** RTLD_NOW | RTLD_NODELETE. */
+const LOAD_FOR_GOOD = 0x1002;
 const ADDRESS = { type: "pointer" } as const;
 const MIMALLOC = { mi_free: ADDRESS, mi_malloc: ADDRESS, mi_realloc: ADDRESS, mi_strdup: ADDRESS };
 
@@ -77,10 +81,16 @@ export interface XmlError {
 
 export const native: Native | undefined = CANDIDATES.values().map((path) => tryToOpen(path, SYMBOLS)).find(Boolean);
 if (native) {
-  // A third of a transform is otherwise spent in the C library's allocator. This must precede libxml2's first block.
-  const faster = tryToOpen("libmimalloc.so.3", MIMALLOC) ?? tryToOpen("libmimalloc.so.2", MIMALLOC);
-  if (faster) native.xmlMemSetup(faster.mi_free, faster.mi_malloc, faster.mi_realloc, faster.mi_strdup);
+  useMimalloc(native);
   native.xmlInitParser();
+}
+
+/** A third of a transform is otherwise spent in the C library's allocator. It must precede libxml2's first block. */
+function useMimalloc(library: Native): void {
+  // Deno unloads a library with its last isolate, and a thread that ended after that would crash.
+  const name = MIMALLOC_NAMES.find((name) => library.dlopen?.(cString(name), LOAD_FOR_GOOD));
+  const faster = name && tryToOpen(name, MIMALLOC);
+  if (faster) library.xmlMemSetup(faster.mi_free, faster.mi_malloc, faster.mi_realloc, faster.mi_strdup);
 }
 
 /** Never closed, because threads that have used a library run its code as they end. */
