@@ -56,7 +56,7 @@ const SYMBOLS = {
 
 const MIMALLOC_NAMES = ["libmimalloc.so.3", "libmimalloc.so.2"];
 /** RTLD_NOW | RTLD_NODELETE. */
-const LOAD_FOR_GOOD = 0x1002;
+const NOW_AND_NO_DELETE = 0x1002;
 const ADDRESS = { type: "pointer" } as const;
 const MIMALLOC = { mi_free: ADDRESS, mi_malloc: ADDRESS, mi_realloc: ADDRESS, mi_strdup: ADDRESS };
 
@@ -81,19 +81,23 @@ export interface XmlError {
 
 export const native: Native | undefined = CANDIDATES.values().map((path) => tryToOpen(path, SYMBOLS)).find(Boolean);
 if (native) {
+  loadForGood(native, CANDIDATES[0]);
   useMimalloc(native);
   native.xmlInitParser();
 }
 
 /** A third of a transform is otherwise spent in the C library's allocator. It must precede libxml2's first block. */
 function useMimalloc(library: Native): void {
-  // Deno unloads a library with its last isolate, and a thread that ended after that would crash.
-  const name = MIMALLOC_NAMES.find((name) => library.dlopen?.(cString(name), LOAD_FOR_GOOD));
+  const name = MIMALLOC_NAMES.find((name) => loadForGood(library, name));
   const faster = name && tryToOpen(name, MIMALLOC);
   if (faster) library.xmlMemSetup(faster.mi_free, faster.mi_malloc, faster.mi_realloc, faster.mi_strdup);
 }
 
-/** Never closed, because threads that have used a library run its code as they end. */
+/** Deno unloads a library with its last isolate, but threads that have used it run its code as they end. */
+function loadForGood(library: Native, name: string): boolean {
+  return Boolean(library.dlopen?.(cString(name), NOW_AND_NO_DELETE));
+}
+
 function tryToOpen<const Symbols extends Deno.ForeignLibraryInterface>(
   path: string,
   symbols: Symbols,
