@@ -32,7 +32,8 @@ export class RowShapes {
   learn(cells: string[]): void {
     if (cells.length >= this.width) this.fullRow ??= cells;
     const isNewLength = cells.length > this.header.headings.length && !this.soundLengths.has(cells.length);
-    if (isNewLength && !this.maySplitNumber(cells)) this.soundLengths.add(cells.length);
+    if (!isNewLength || this.overflows(cells)) return;
+    if (!this.maySplitNumber(cells.slice(0, this.width))) this.soundLengths.add(cells.length);
   }
 
   faultOf(cells: string[], { line, lastLine, isOpenEnded }: RowPlace): string | undefined {
@@ -56,9 +57,13 @@ export class RowShapes {
     return `the row has ${counted(length, "cell")} for ${counted(this.width, "heading")}`;
   }
 
+  private overflows(cells: string[]): boolean {
+    return cells.findLastIndex(Boolean) >= this.width;
+  }
+
   /** An unquoted 1,50 fills no extra cell if it pushes out an empty one, and then looks like a trailing separator. */
   private isTooLong(cells: string[]): boolean {
-    if (cells.findLastIndex(Boolean) >= this.width) return true;
+    if (this.overflows(cells)) return true;
     return cells.length > this.header.headings.length && !this.soundLengths.has(cells.length);
   }
 
@@ -86,7 +91,7 @@ export class RowShapes {
     const [first, last] = [lines[0], lines.at(-1)!];
     if (first.length === this.width - index && last.length === index + 1) return true;
     const [before, after] = [cells.slice(0, index), cells.slice(index + 1)];
-    const endsLikeRow = first.some((_, at) => at > 0 && areAlike(first.slice(at), after)) &&
+    const endsLikeRow = first.some((_, at) => at > 0 && areAlike(first.slice(at, at + this.width), after)) &&
       first.slice(1).some(isFigures);
     return first.length >= this.width - index && last.length > index && endsLikeRow && areAlike(before, last);
   }

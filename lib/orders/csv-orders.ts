@@ -57,6 +57,7 @@ export async function* csvOrders(
       if (!orderId || fields.text(record, "orderId") !== "") orderId = fields.code(record, "orderId");
       builder.line(record, builder.order(record, orderId));
     }
+    // A stretch of blank rows yields too, so that the store's transaction does not stand idle.
     if (rows.length > 0 && (rowsHeld += rows.length) < LINES_PER_BATCH) continue;
     rowsHeld = 0;
     yield builder.takePieces();

@@ -1,5 +1,6 @@
 import { join } from "node:path/posix";
 import pLimit from "p-limit";
+import { awaitedLater } from "../errors.ts";
 import type { Content } from "../formats/content.ts";
 import { log } from "../log.ts";
 import { reasonOf } from "../secrets.ts";
@@ -104,8 +105,7 @@ export class ReconnectingServer implements Server {
     if (!wasIdle) log.warn("A connection broke", { server: this.name, reason: reasonOf(cause) });
     this.connection = undefined;
     if (++this.breaks < MAX_BREAKS) return;
-    this.connection = Promise.try(() => this.fail("keep a connection", cause));
-    this.connection.catch(() => {});
+    this.connection = awaitedLater(Promise.try(() => this.fail("keep a connection", cause)));
   }
 
   private fail(action: string, cause: unknown): never {
