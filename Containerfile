@@ -12,12 +12,13 @@ ENV DENO_DIR=/opt/filehub-cache DENO_NO_UPDATE_CHECK=1 FILEHUB_CONFIG=/etc/fileh
 WORKDIR /opt/filehub
 COPY deno.json deno.lock THIRD-PARTY.md ./
 COPY bin bin
+COPY commands commands
 COPY jobs jobs
 COPY lib lib
 COPY sql sql
 
 # Every module is named, because workers are in no job's import graph.
-RUN find jobs lib -name '*.ts' -exec deno install --quiet --frozen --entrypoint {} + \
+RUN find commands jobs lib -name '*.ts' -exec deno install --quiet --frozen --entrypoint {} + \
   && deno run --allow-read bin/shell-launcher.js >/usr/local/bin/filehub \
   && chmod 755 /usr/local/bin/filehub \
   && chmod -R a+rX . "$DENO_DIR"

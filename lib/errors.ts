@@ -1,4 +1,6 @@
 /** Errors are sorted by what happens next. One that nobody sorted leaves the file for the next run. */
+import { redact } from "./secrets.ts";
+import { printable, quote } from "./text.ts";
 
 /** One fault in a partner's file, worded so that the partner can fix it. */
 export interface Problem {
@@ -9,7 +11,6 @@ export interface Problem {
 }
 
 const MAX_LISTED_PROBLEMS = 100;
-const MAX_QUOTED_LENGTH = 80;
 
 /** Counts every problem but keeps only the first ones, so that a file of nothing but faults stays cheap. */
 export class Problems {
@@ -56,6 +57,9 @@ export class Rejection extends Error {
   }
 }
 
+/** The file ends too soon. If its upload may only have paused, it waits; otherwise it is rejected. */
+export class CutShort extends Rejection {}
+
 /** The command line, the settings, a mapper or a stylesheet is wrong: exit 2, and no file is blamed. */
 export class SettingsError extends Error {
   override name = "SettingsError";
@@ -66,18 +70,9 @@ export function describeProblem({ line, column, value, message }: Problem): stri
   return `${place && `${place}: `}${value ? `${quote(value)} ` : ""}${message}`;
 }
 
-/** Partners' text, made short and printable for a message. */
-export function quote(text: string): string {
-  return JSON.stringify(text.length > MAX_QUOTED_LENGTH ? `${text.slice(0, MAX_QUOTED_LENGTH)}…` : text);
-}
-
-/** "1 line", "2 lines". */
-export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
-}
-
-/** For work that is started early. If it fails before anyone waits for it, that would otherwise end the process. */
-export function awaitedLater<T>(work: Promise<T>): Promise<T> {
-  work.catch(() => {});
-  return work;
+/** Any thrown value as text that is safe for the log and that PostgreSQL will store. */
+export function reasonOf(error: unknown): string {
+  const causes = error instanceof AggregateError ? error.errors : [error];
+  const message = causes.map((cause) => cause instanceof Error ? cause.message : String(cause)).join("; ");
+  return printable(redact(message));
 }

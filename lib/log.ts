@@ -1,5 +1,6 @@
 import { configureSync, getLogger, type LogRecord } from "@logtape/logtape";
-import { printable, redact } from "./secrets.ts";
+import { redact } from "./secrets.ts";
+import { printable } from "./text.ts";
 
 /** `log.info("Posted a part", { feed, file })`. The message is fixed; whatever varies goes in the properties. */
 export const log = getLogger("filehub");

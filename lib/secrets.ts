@@ -14,14 +14,3 @@ export function redact(text: string): string {
   for (const secret of secrets) text = text.replaceAll(secret, "***");
   return text;
 }
-
-/** Any thrown value as text that is safe for the log and that PostgreSQL will store. */
-export function reasonOf(error: unknown): string {
-  const causes = error instanceof AggregateError ? error.errors : [error];
-  const message = causes.map((cause) => cause instanceof Error ? cause.message : String(cause)).join("; ");
-  return printable(redact(message));
-}
-
-export function printable(text: string): string {
-  return text.toWellFormed().replace(/[^\P{Cc}\n\t]/gu, "\uFFFD");
-}

@@ -2,7 +2,8 @@ import assert from "node:assert/strict";
 import { existsSync, globSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { parse } from "smol-toml";
-import { FILE_JOBS, Settings } from "../lib/settings/settings.ts";
+import { FILE_JOBS } from "../lib/settings/settings.ts";
+import { jobOfFeed, loadSettings } from "../jobs/all.ts";
 import { Hub, projectPath } from "./support/hub.ts";
 
 const PAGES = globSync(["*.md", "{docs,bench}/*.md"].map(projectPath));
@@ -18,8 +19,10 @@ Deno.test("every settings example in the manual loads", async () => {
   for (const example of examples) {
     const document = parse(example.replace(/\$\{\w+\}/g, "value"));
     using hub = new Hub({ ...document, servers: { partners: { url: "file:drop" }, ...document.servers } });
-    const settings = await Settings.load(`${hub.folder}/filehub.toml`);
-    for (const job of FILE_JOBS) for (const name of settings.feedNames(job)) settings.feed(job, name);
+    const settings = await loadSettings(`${hub.folder}/filehub.toml`);
+    for (const job of FILE_JOBS) {
+      for (const name of settings.feedNames(job)) settings.feed(name, jobOfFeed(settings, name).keys);
+    }
   }
 });
 

@@ -1,10 +1,11 @@
 import assert from "node:assert/strict";
-import { Settings } from "../lib/settings/settings.ts";
+import { loadSettings } from "../jobs/all.ts";
 import { greenfield, Hub } from "./support/hub.ts";
+import { intakeFeed } from "../lib/settings/intake.ts";
 
 async function errorOf(settings) {
   using hub = new Hub(settings);
-  const load = async () => (await Settings.load(`${hub.folder}/filehub.toml`)).feed("intake", "a");
+  const load = async () => (await loadSettings(`${hub.folder}/filehub.toml`)).feed("a", intakeFeed);
   const error = await load().catch((error) => error);
   assert.equal(error.name, "SettingsError");
   assert.ok(error.message.startsWith(`${hub.folder}/filehub.toml: `));

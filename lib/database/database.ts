@@ -1,6 +1,5 @@
 import type postgres from "postgres";
-import { SettingsError } from "../errors.ts";
-import { reasonOf } from "../secrets.ts";
+import { reasonOf, SettingsError } from "../errors.ts";
 import { migrate } from "./migrate.ts";
 
 /** Where a query can run: the pool, or a transaction. */

@@ -5,7 +5,7 @@ import { dirname, join } from "node:path";
 import { type Extension, PGlite } from "@electric-sql/pglite";
 import pMap from "p-map";
 import { syncToDisk } from "../durable.ts";
-import { reasonOf } from "../secrets.ts";
+import { reasonOf } from "../errors.ts";
 import { shareSession } from "./shared-session.ts";
 
 const scope = self as unknown as Worker;

@@ -1,4 +1,5 @@
-import { counted, quote, Rejection } from "../errors.ts";
+import { Rejection } from "../errors.ts";
+import { counted, quote } from "../text.ts";
 import { parseFirstRecord } from "./csv-records.ts";
 import { countLineEnds } from "./text.ts";
 

@@ -1,5 +1,5 @@
 /** Finds the rows whose cells may not stand under their headings, though each cell by itself would be read. */
-import { counted } from "../errors.ts";
+import { counted } from "../text.ts";
 import type { Header } from "./csv-header.ts";
 
 /** Digits with the marks of a number or a date. */

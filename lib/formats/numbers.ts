@@ -1,6 +1,7 @@
 // @ts-types="@types/big.js"
 import Big from "big.js";
-import { type Problem, Problems, quote } from "../errors.ts";
+import { type Problem, Problems } from "../errors.ts";
+import { quote } from "../text.ts";
 import { BadValue } from "./bad-value.ts";
 
 export type DecimalMark = "." | ",";

@@ -1,7 +1,6 @@
 /** An XML document in memory, checked to be whole, with every name cut to its local part. */
 import { XMLParser, XMLValidator } from "fast-xml-parser";
-import { Rejection } from "../errors.ts";
-import { reasonOf } from "../secrets.ts";
+import { reasonOf, Rejection } from "../errors.ts";
 import type { Content } from "./content.ts";
 import { withoutDoctype } from "./doctype.ts";
 import { textOf } from "./text.ts";

@@ -1,6 +1,6 @@
 import pMap from "p-map";
 import { bytesOf } from "../formats/content.ts";
-import { reasonOf } from "../secrets.ts";
+import { reasonOf } from "../errors.ts";
 import { archiveFolder, chooseNames } from "./archive-names.ts";
 import {
   close,

@@ -1,8 +1,8 @@
 /** The ledger's arrivals, from their outcome until they are archived and closed. */
 import type { Stamp } from "../servers/server.ts";
-import { asJson } from "./arrivals.ts";
+import { asJson } from "../database/json.ts";
 import type { Marker } from "./candidates.ts";
-import type { Run } from "./handler.ts";
+import type { Run } from "../ledger/run.ts";
 import type { Poll } from "./poll.ts";
 
 export interface DecidedFile extends Stamp {

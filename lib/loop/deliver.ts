@@ -1,10 +1,11 @@
 import pLimit from "p-limit";
-import { Rejection } from "../errors.ts";
 import { log } from "../log.ts";
-import { printable, reasonOf, redact } from "../secrets.ts";
-import { recordSetbacks, type Setback } from "./arrivals.ts";
+import { redact } from "../secrets.ts";
+import { reasonOf, Rejection } from "../errors.ts";
+import { printable } from "../text.ts";
+import { recordSetbacks, type Setback } from "../ledger/arrivals.ts";
 import { type HeldFile, StillArriving } from "./fetch.ts";
-import type { IncomingFile } from "./handler.ts";
+import type { IncomingFile } from "../pipeline/job.ts";
 import type { Poll } from "./poll.ts";
 
 /** Servers are polled side by side, but one delivery at a time keeps memory flat. */
@@ -37,8 +38,8 @@ async function deliverTogether({ handler, feed }: Poll, files: IncomingFile[]): 
 }
 
 function incoming(runId: string, { id, key, name, copy }: HeldFile): IncomingFile {
-  const { size, sha256, content, workFolder } = copy;
-  return { id, key, runId, name, size, sha256, content, workFolder };
+  const { sha256, content, workFolder } = copy;
+  return { id, key, runId, name, sha256, workFolder, eachDocument: (read) => read({ name, content }) };
 }
 
 async function setBack({ run, result, feed }: Poll, files: HeldFile[]): Promise<void> {

@@ -4,7 +4,7 @@ import pMap from "p-map";
 import { Rejection } from "../errors.ts";
 import { isSameStamp } from "../servers/server.ts";
 import type { Feed } from "../settings/feed.ts";
-import { type Claim, withdraw } from "./arrivals.ts";
+import { type Claim, withdraw } from "../ledger/arrivals.ts";
 import type { ReadyFile } from "./gate.ts";
 import type { LocalCopy } from "./local-copy.ts";
 import { FILES_IN_FLIGHT, type FolderPoll } from "./poll.ts";

@@ -2,8 +2,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Entry, isSameStamp } from "../servers/server.ts";
 import type { Feed } from "../settings/feed.ts";
-import { printable } from "../secrets.ts";
-import { type OpenArrival, openArrivals, recordSightings, type Sighting, withdraw } from "./arrivals.ts";
+import { printable } from "../text.ts";
+import { type OpenArrival, openArrivals, recordSightings, type Sighting, withdraw } from "../ledger/arrivals.ts";
 import { type Candidate, markerTest, sortListing } from "./candidates.ts";
 import type { FolderPoll } from "./poll.ts";
 

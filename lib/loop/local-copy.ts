@@ -4,6 +4,8 @@ import { join } from "node:path";
 import type { Content } from "../formats/content.ts";
 import type { Server } from "../servers/server.ts";
 import { workFolder } from "../work-folder.ts";
+import { Buffer } from "node:buffer";
+import { appendFileSync, writeFileSync } from "node:fs";
 
 const MAX_IN_MEMORY_BYTES = 1024 * 1024;
 const HASH_CHUNK_BYTES = 1024 * 1024;
@@ -16,8 +18,16 @@ export class LocalCopy implements AsyncDisposable {
   private folder?: string;
 
   async fetch(server: Server, path: string, expectedSize: number): Promise<void> {
-    if (expectedSize > MAX_IN_MEMORY_BYTES) return await this.save((localPath) => server.download(path, localPath));
-    const bytes = await server.read(path, expectedSize);
+    if (expectedSize > MAX_IN_MEMORY_BYTES) {
+      return await this.save((
+        localPath,
+      ) => (writeFileSync(localPath, ""),
+        server.read(path, expectedSize, (chunk) => appendFileSync(localPath, chunk)))
+      );
+    }
+    const chunks: Uint8Array[] = [];
+    await server.read(path, expectedSize, (chunk) => chunks.push(chunk));
+    const bytes = Buffer.concat(chunks);
     this.content = { bytes };
     this.size = bytes.length;
     this.sha256 = createHash("sha256").update(bytes).digest("hex");

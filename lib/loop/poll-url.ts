@@ -3,7 +3,7 @@ import { basename } from "node:path/posix";
 import { log } from "../log.ts";
 import { bodyOf, urlOf } from "../servers/http.ts";
 import type { ServerSettings } from "../settings/server.ts";
-import { claim, openArrivals, recordSightings, withdraw } from "./arrivals.ts";
+import { claim, openArrivals, recordSightings, withdraw } from "../ledger/arrivals.ts";
 import { claimUnarchived, close, decidedFiles } from "./decided.ts";
 import { deliverFiles } from "./deliver.ts";
 import { tooLarge } from "./fetch.ts";

@@ -1,13 +1,15 @@
 import type { Feed } from "../settings/feed.ts";
 import type { Server } from "../servers/server.ts";
-import type { Handler, Run } from "./handler.ts";
-import type { RunResult } from "./run-result.ts";
+import type { FileJob, Handler } from "../pipeline/job.ts";
+import type { Run } from "../ledger/run.ts";
+import type { RunResult } from "../ledger/run-result.ts";
 
 /** One feed's share of a run. */
 export interface Poll {
   run: Run;
   result: RunResult;
   feed: Feed;
+  job: FileJob;
   handler: Handler;
 }
 

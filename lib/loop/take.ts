@@ -1,7 +1,7 @@
 /** The path of every file: claim → fetch → deliver → archive. Small files take it in groups, whose stages overlap. */
 import pMap from "p-map";
 import { archiveFiles } from "./archive.ts";
-import { claim } from "./arrivals.ts";
+import { claim } from "../ledger/arrivals.ts";
 import { deliverFiles } from "./deliver.ts";
 import { fetchFiles } from "./fetch.ts";
 import type { ReadyFile } from "./gate.ts";
@@ -19,7 +19,7 @@ const SAME_TIME_MS = 2000;
 export async function takeFiles(poll: FolderPoll, files: ReadyFile[]): Promise<void> {
   const errors: unknown[] = [];
   let previousTurn = Promise.resolve();
-  await pMap(groupsOf(files, poll.handler.claimSize), async (group) => {
+  await pMap(groupsOf(files, poll.job.claimSize), async (group) => {
     const [turn, own] = [previousTurn, Promise.withResolvers<void>()];
     previousTurn = own.promise;
     // A large file is not fetched ahead: it would double the disk space, and another worker may be free to take it.

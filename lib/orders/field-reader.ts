@@ -1,11 +1,10 @@
 /** Turns the text that a mapper finds in a record into the Order's values, or into problems that name the place. */
 // @ts-types="@types/big.js"
 import Big from "big.js";
-import { type Problem, Rejection } from "../errors.ts";
 import { BadValue } from "../formats/bad-value.ts";
 import { readDate } from "../formats/dates.ts";
 import { NumberReader } from "../formats/numbers.ts";
-import { reasonOf } from "../secrets.ts";
+import { type Problem, reasonOf, Rejection } from "../errors.ts";
 import { type Field, type LoadedMapper, mapperError, type SourceRecord } from "./mapper.ts";
 import { formatMoney, isCurrency, roundMoney, withoutCurrencySign } from "./money.ts";
 import type { OrderLine } from "./order.ts";

@@ -1,13 +1,15 @@
-import { recordDelivered } from "../loop/deliveries.ts";
-import type { Delivery, Handler, IncomingFile, Run } from "../loop/handler.ts";
-import type { FeedOf } from "../settings/settings.ts";
+import type { Handler, IncomingFile } from "../pipeline/job.ts";
+import { type Delivery, recordDelivered } from "../ledger/deliveries.ts";
+import type { Run } from "../ledger/run.ts";
+import type { IntakeFeed } from "../settings/intake.ts";
 import { loadMapper } from "./mapper.ts";
 import type { OrderPiece } from "./order.ts";
 import { readOrders } from "./read.ts";
 import { OrderStore } from "./store.ts";
+import { contentOf } from "../pipeline/one-document.ts";
 
 /** Stores each file's orders, whole or not at all, in one transaction with the ledger's record of the file. */
-export async function orderIntake({ settings, database, signal }: Run, feed: FeedOf<"intake">): Promise<Handler> {
+export async function orderIntake({ settings, database, signal }: Run, feed: IntakeFeed): Promise<Handler> {
   const mapper = await loadMapper(settings.resolve(feed.mapper));
 
   async function commit(write: (store: OrderStore) => Promise<Delivery[]>): Promise<void> {
@@ -24,7 +26,7 @@ export async function orderIntake({ settings, database, signal }: Run, feed: Fee
 
   function deliver(file: IncomingFile): Promise<void> {
     return commit(async (store) => {
-      const reading = await readOrders(file.content, mapper, feed, (pieces) => {
+      const reading = await readOrders(await contentOf(file), mapper, feed, (pieces) => {
         signal.throwIfAborted();
         return store.add(pieces, file.id);
       });
@@ -38,7 +40,7 @@ export async function orderIntake({ settings, database, signal }: Run, feed: Fee
     const others: IncomingFile[] = [];
     for (const file of files) {
       const batches: OrderPiece[][] = [];
-      await readOrders(file.content, mapper, feed, (pieces) => void batches.push(pieces)).then(
+      await readOrders(await contentOf(file), mapper, feed, (pieces) => void batches.push(pieces)).then(
         (reading) => good.push({ file, ...reading, pieces: batches.flat() }),
         () => others.push(file),
       );
@@ -50,5 +52,5 @@ export async function orderIntake({ settings, database, signal }: Run, feed: Fee
     return others;
   }
 
-  return { claimSize: 100, deliver, deliverTogether };
+  return { deliver, deliverTogether };
 }

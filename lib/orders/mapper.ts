@@ -2,10 +2,9 @@
 import { pathToFileURL } from "node:url";
 import { stripVTControlCharacters } from "node:util";
 import * as v from "valibot";
-import { SettingsError } from "../errors.ts";
 import { DATE_ORDERS, type DateOrder } from "../formats/dates.ts";
 import type { DecimalMark } from "../formats/numbers.ts";
-import { reasonOf } from "../secrets.ts";
+import { reasonOf, SettingsError } from "../errors.ts";
 import { describeIssue } from "../settings/issues.ts";
 import { text } from "../settings/values.ts";
 import { isCurrency } from "./money.ts";

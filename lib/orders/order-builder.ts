@@ -1,5 +1,6 @@
 /** The rules that orders follow in any format, and what becomes of a file that breaks them. */
-import { counted, type Problem, Problems, quote, Rejection } from "../errors.ts";
+import { type Problem, Problems, Rejection } from "../errors.ts";
+import { counted, quote } from "../text.ts";
 import type { FieldReader, PlacedRecord } from "./field-reader.ts";
 import type { Field } from "./mapper.ts";
 import { formatMoney, roundMoney } from "./money.ts";

@@ -1,6 +1,6 @@
-import { counted } from "../errors.ts";
+import { counted } from "../text.ts";
 import type { Content } from "../formats/content.ts";
-import type { Delivery } from "../loop/handler.ts";
+import type { Delivery } from "../ledger/deliveries.ts";
 import type { LoadedMapper } from "./mapper.ts";
 import type { Order, OrderPiece } from "./order.ts";
 

@@ -1,5 +1,7 @@
 import type { Sql } from "../database/database.ts";
-import { awaitedLater, Problems, quote, Rejection } from "../errors.ts";
+import { Problems, Rejection } from "../errors.ts";
+import { awaitedLater } from "../promises.ts";
+import { quote } from "../text.ts";
 import type { OrderLine, OrderPiece } from "./order.ts";
 
 const LINES_PER_INSERT = 2000;

@@ -1,4 +1,5 @@
-import { quote, Rejection } from "../errors.ts";
+import { Rejection } from "../errors.ts";
+import { quote } from "../text.ts";
 import { BadValue } from "../formats/bad-value.ts";
 import type { Content } from "../formats/content.ts";
 import { elementsOf, readXml, type XmlElement } from "../formats/xml.ts";

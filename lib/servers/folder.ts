@@ -1,7 +1,9 @@
 import { lstatSync, readdirSync, type Stats } from "node:fs";
 import { join } from "node:path";
-import type { Content } from "../formats/content.ts";
+import { chunksOf, type Content } from "../formats/content.ts";
 import type { Connection, Entry, Stamp } from "./server.ts";
+
+const READ_BYTES = 1024 * 1024;
 
 /** A folder on this machine, or one mounted on it. */
 export class FolderConnection implements Connection {
@@ -23,12 +25,8 @@ export class FolderConnection implements Connection {
     return Promise.try(stampAt, path);
   }
 
-  read(path: string): Promise<Uint8Array> {
-    return Deno.readFile(path);
-  }
-
-  download(path: string, localPath: string): Promise<void> {
-    return Deno.copyFile(path, localPath);
+  async read(path: string, _size: number, take: (chunk: Uint8Array) => void): Promise<void> {
+    for await (const chunk of chunksOf({ path }, READ_BYTES)) take(chunk);
   }
 
   async write(path: string, content: Content): Promise<void> {

@@ -1,5 +1,4 @@
-import { Buffer } from "node:buffer";
-import { appendFileSync, closeSync, openSync } from "node:fs";
+import type { Buffer } from "node:buffer";
 import { dirname, join } from "node:path/posix";
 import { Readable, Writable } from "node:stream";
 import { Client, FTPError } from "basic-ftp";
@@ -61,17 +60,6 @@ class FtpConnection implements Connection {
     );
   }
 
-  async read(path: string): Promise<Uint8Array> {
-    const chunks: Buffer[] = [];
-    await this.receive(path, (chunk) => chunks.push(chunk));
-    return Buffer.concat(chunks);
-  }
-
-  async download(path: string, localPath: string): Promise<void> {
-    const file = openSync(localPath, "w");
-    await this.receive(path, (chunk) => appendFileSync(file, chunk)).finally(() => closeSync(file));
-  }
-
   async write(path: string, content: Content): Promise<void> {
     await this.guard(this.client.uploadFrom("path" in content ? content.path : Readable.from([content.bytes]), path));
   }
@@ -98,7 +86,7 @@ class FtpConnection implements Connection {
   }
 
   /** `take` is synchronous, because under Deno a TLS socket that is paused near its end may never go on. */
-  private async receive(path: string, take: (chunk: Buffer) => void): Promise<void> {
+  async read(path: string, _size: number, take: (chunk: Buffer) => void): Promise<void> {
     function write(chunk: Buffer, _: unknown, done: (error?: Error) => void): void {
       try {
         take(chunk);

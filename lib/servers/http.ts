@@ -1,4 +1,4 @@
-import { reasonOf } from "../secrets.ts";
+import { reasonOf } from "../errors.ts";
 import type { ServerSettings } from "../settings/server.ts";
 
 /** An export is often made while its request waits, so this is longer than for a file server. */

@@ -1,9 +1,9 @@
 import { join } from "node:path/posix";
 import pLimit from "p-limit";
-import { awaitedLater } from "../errors.ts";
 import type { Content } from "../formats/content.ts";
 import { log } from "../log.ts";
-import { reasonOf } from "../secrets.ts";
+import { reasonOf } from "../errors.ts";
+import { awaitedLater } from "../promises.ts";
 import type { Connection, Entry, Server, Stamp } from "./server.ts";
 
 /** After this many breaks with no finished download or move between them, the server counts as down. */
@@ -38,12 +38,13 @@ export class ReconnectingServer implements Server {
     return this.repeatable("look at", path, (connection, path) => connection.stat(path));
   }
 
-  read(path: string, size: number): Promise<Uint8Array> {
-    return this.progress(this.repeatable("download", path, (connection, path) => connection.read(path, size)));
-  }
-
-  download(path: string, localPath: string): Promise<void> {
-    return this.progress(this.repeatable("download", path, (connection, path) => connection.download(path, localPath)));
+  /** Repeated only if nothing has been handed over, since the file may have changed meanwhile. */
+  read(path: string, size: number, take: (chunk: Uint8Array) => void): Promise<void> {
+    let hasBegun = false;
+    return this.progress(this.repeatable("download", path, (connection, path) => {
+      if (hasBegun) throw new Error("the connection broke");
+      return connection.read(path, size, (chunk) => (hasBegun = true, take(chunk)));
+    }));
   }
 
   write(path: string, content: Content): Promise<void> {

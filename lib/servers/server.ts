@@ -17,9 +17,11 @@ export interface Server {
   list(folder: string, wanted: (name: string) => boolean): Promise<Entry[]>;
   /** Undefined if nothing has that name. */
   stat(path: string): Promise<Stamp | undefined>;
-  /** Reads a small file. If it has grown past `size`, the result may end anywhere from there on. */
-  read(path: string, size: number): Promise<Uint8Array>;
-  download(path: string, localPath: string): Promise<void>;
+  /**
+   * Hands a file's bytes to `take` as they come, in order and each once; `take` may keep a chunk, and ends the read by
+   * throwing. `size` is what the listing said. If the file has changed, the read may end anywhere, but it does end.
+   */
+  read(path: string, size: number, take: (chunk: Uint8Array) => void): Promise<void>;
   write(path: string, content: Content): Promise<void>;
   /** Some servers overwrite and others refuse, so the caller finds a free name. */
   rename(from: string, to: string): Promise<void>;

@@ -4,11 +4,13 @@ import type { Client as Ssh, FileEntryWithStats, SFTPWrapper, Stats } from "ssh2
 import type { Content } from "../formats/content.ts";
 import { type Connection, type Entry, SILENCE_MS, type Stamp } from "./server.ts";
 import { bundleRequests } from "./sftp-packets.ts";
+import { awaitedLater } from "../promises.ts";
 
 const NO_SUCH_FILE = 2;
 const END_OF_FILE = 1;
 const WATCH_MS = 1000;
-const TRANSFER = { concurrency: 32, chunkSize: 128 * 1024 };
+const READ_BYTES = 250_000;
+const READS_IN_FLIGHT = 8;
 
 type Callback<T> = (error?: Error | null, result?: T) => void;
 
@@ -52,26 +54,36 @@ export class SftpConnection implements Connection {
     return stats && stampOf(stats);
   }
 
-  async read(path: string, size: number): Promise<Uint8Array> {
+  async read(path: string, size: number, take: (chunk: Uint8Array) => void): Promise<void> {
     const handle = await this.request<Buffer>((done) => this.sftp.open(path, "r", done));
-    const bytes = Buffer.alloc(size);
-    let length = 0;
+    const reads: Promise<Buffer>[] = [];
     try {
-      while (length < size) {
-        const count = await this.request<number>((done) =>
-          this.sftp.read(handle, bytes, length, size - length, length, done)
-        );
-        if (!count) break;
-        length += count;
+      for (let asked = 0, taken = 0; taken < size;) {
+        for (; asked < size && reads.length < READS_IN_FLIGHT; asked += READ_BYTES) {
+          reads.push(awaitedLater(this.readRange(handle, asked, Math.min(READ_BYTES, size - asked))));
+        }
+        const chunk = await reads.shift()!;
+        if (chunk.length > 0) take(chunk);
+        if (chunk.length < READ_BYTES) return;
+        taken += chunk.length;
       }
-      return bytes.subarray(0, length);
     } finally {
       this.release(handle);
     }
   }
 
-  download(path: string, localPath: string): Promise<void> {
-    return this.request((done) => this.sftp.fastGet(path, localPath, { ...TRANSFER, step: this.heard }, done));
+  /** It is short only where the file ends. */
+  private async readRange(handle: Buffer, start: number, size: number): Promise<Buffer> {
+    const bytes = Buffer.allocUnsafeSlow(size);
+    let length = 0;
+    while (length < size) {
+      const count = await this.request<number>((done) =>
+        this.sftp.read(handle, bytes, length, size - length, start + length, done)
+      );
+      if (!count) break;
+      length += count;
+    }
+    return bytes.subarray(0, length);
   }
 
   write(path: string, content: Content): Promise<void> {

@@ -16,7 +16,7 @@ const encoding = v.pipe(
   v.check((label) => succeeds(() => new TextDecoder(label)), 'must be an encoding, such as "windows-1252"'),
 );
 
-/** The keys of every feed. Each job adds its own, and its default for `max_file_bytes`. */
+/** The keys of every feed. Each job adds its own, and may have another default for `max_file_bytes`. */
 export const feedKeys = {
   server: text,
   path: v.optional(v.string("must be text in quotes"), ""),
@@ -26,11 +26,13 @@ export const feedKeys = {
   processed: v.optional(text),
   errors: v.optional(text),
   encoding: v.optional(encoding),
-  max_file_bytes: count,
+  max_file_bytes: v.optional(count, 1_000_000_000),
   expect: v.optional(cron),
 };
 
-export type FeedKeys = v.InferOutput<v.ObjectSchema<typeof feedKeys, undefined>>;
+export const anyFeed = v.object(feedKeys);
+
+export type FeedKeys = v.InferOutput<typeof anyFeed>;
 
 /** What the loop needs to know of a feed, whatever its job. */
 export interface Feed extends FeedKeys {

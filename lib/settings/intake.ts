@@ -1,10 +1,11 @@
 import * as v from "valibot";
-import { feedKeys } from "./feed.ts";
-import { count, flag, text } from "./values.ts";
+import { type Feed, feedKeys } from "./feed.ts";
+import { flag, text } from "./values.ts";
 
 export const intakeFeed = v.strictObject({
   ...feedKeys,
-  max_file_bytes: v.optional(count, 1_000_000_000),
   mapper: text,
   skip_bad_rows: v.optional(flag, false),
 });
+
+export type IntakeFeed = Feed & v.InferOutput<typeof intakeFeed>;

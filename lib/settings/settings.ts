@@ -2,27 +2,28 @@ import { dirname, resolve } from "node:path";
 import { join } from "node:path/posix";
 import { parse, TomlError } from "smol-toml";
 import * as v from "valibot";
-import { SettingsError } from "../errors.ts";
-import { reasonOf } from "../secrets.ts";
+import { reasonOf, SettingsError } from "../errors.ts";
 import { expand, hasPlaceholder } from "./environment.ts";
-import { type Feed, feedFault } from "./feed.ts";
-import { intakeFeed } from "./intake.ts";
+import { anyFeed, type Feed, feedFault, type FeedKeys } from "./feed.ts";
 import { describeIssue } from "./issues.ts";
 import { schedule, serve } from "./serve.ts";
 import { server, type ServerSettings } from "./server.ts";
-import { summary, summaryDestination } from "./summary.ts";
-import { timesheetDestination, timesheetFeed } from "./timesheets.ts";
-import { transformDestination, transformFeed } from "./transform.ts";
 import { text, timezone, url } from "./values.ts";
 
-const feedSchemas = { intake: intakeFeed, transform: transformFeed, timesheets: timesheetFeed };
+export const FILE_JOBS = ["intake", "transform", "timesheets"] as const;
+export const JOBS = [...FILE_JOBS, "summary"] as const;
 
-export type FileJob = keyof typeof feedSchemas;
-export type Job = FileJob | "summary";
-export type FeedOf<J extends FileJob> = Feed & v.InferOutput<(typeof feedSchemas)[J]>;
+export type FileJobName = typeof FILE_JOBS[number];
+export type JobName = typeof JOBS[number];
 
-export const FILE_JOBS = Object.keys(feedSchemas) as FileJob[];
-export const JOBS: Job[] = [...FILE_JOBS, "summary"];
+/** What a job's definition says of its part of the settings. */
+export interface JobSection {
+  name: JobName;
+  /** The keys of each of its feeds, or of its one section. */
+  keys: v.GenericSchema;
+  /** The shape of `deliver` among them. */
+  destination?: v.GenericSchema;
+}
 
 const database = v.lazy((input) =>
   /^postgres/.test(String(input)) ? url("postgres", "postgresql") : v.pipe(
@@ -32,17 +33,22 @@ const database = v.lazy((input) =>
   )
 );
 
-const wholeFile = v.strictObject({
-  database: v.optional(database),
-  timezone: v.optional(timezone),
-  servers: named(server),
-  intake: named(intakeFeed),
-  transform: named(v.strictObject({ ...transformFeed.entries, deliver: transformDestination })),
-  timesheets: named(v.strictObject({ ...timesheetFeed.entries, deliver: timesheetDestination })),
-  summary: v.optional(v.strictObject({ ...summary.entries, deliver: summaryDestination })),
-  schedule: v.optional(schedule),
-  serve: v.optional(serve),
-});
+function wholeFile(jobs: readonly JobSection[]): v.GenericSchema {
+  const sectionOf = ({ name, keys, destination }: JobSection): v.GenericSchema => {
+    const { entries } = keys as v.StrictObjectSchema<v.ObjectEntries, undefined>;
+    const section = destination ? v.strictObject({ ...entries, deliver: destination }) : keys;
+    return name === "summary" ? v.optional(section) : named(section);
+  };
+  return v.strictObject({
+    database: v.optional(database),
+    timezone: v.optional(timezone),
+    servers: named(server),
+    ...Object.fromEntries(JOBS.map((name) => [name, named(v.unknown())])),
+    ...Object.fromEntries(jobs.map((job) => [job.name, sectionOf(job)])),
+    schedule: v.optional(schedule),
+    serve: v.optional(serve),
+  });
+}
 
 function named(section: v.GenericSchema): v.GenericSchema {
   return v.optional(v.record(v.string(), section, "must be a table of named sections"));
@@ -55,10 +61,14 @@ function named(section: v.GenericSchema): v.GenericSchema {
 export class Settings {
   private constructor(readonly file: string, private readonly document: Record<string, unknown>) {}
 
-  static async load(path: string = Deno.env.get("FILEHUB_CONFIG") || "filehub.toml"): Promise<Settings> {
+  /** The sections of `jobs` are checked, with those that all jobs share. */
+  static async load(
+    jobs: readonly JobSection[],
+    path: string = Deno.env.get("FILEHUB_CONFIG") || "filehub.toml",
+  ): Promise<Settings> {
     const file = resolve(path);
     const settings = new Settings(file, await readToml(file));
-    settings.checkShape();
+    settings.checkShape(jobs);
     return settings;
   }
 
@@ -85,19 +95,21 @@ export class Settings {
     return this.read(server, "servers", name);
   }
 
-  feedNames(job: FileJob): string[] {
+  feedNames(job: FileJobName): string[] {
     return Object.keys(this.raw([job]) ?? {});
   }
 
-  jobOf(feed: string): FileJob {
+  jobOf(feed: string): FileJobName {
     const job = FILE_JOBS.find((job) => this.has(job, feed));
     if (job) return job;
     const known = FILE_JOBS.flatMap((job) => this.feedNames(job));
     throw this.error([], `there is no feed named "${feed}"; the feeds are: ${known.join(", ") || "none"}`);
   }
 
-  feed<J extends FileJob>(job: J, name: string): FeedOf<J> {
-    const keys = this.read(feedSchemas[job], job, name);
+  /** With no `schema`, only the keys that every feed has. */
+  feed<Keys extends FeedKeys = FeedKeys>(name: string, schema?: v.GenericSchema<unknown, Keys>): Feed & Keys {
+    const job = this.jobOf(name);
+    const keys = this.read(schema ?? anyFeed, job, name);
     if (!this.has("servers", keys.server)) {
       throw this.error([job, name, "server"], `is "${keys.server}", but there is no [servers.${keys.server}]; add it`);
     }
@@ -107,7 +119,7 @@ export class Settings {
     const isUrl = /^https?:/.test(address) || (address.startsWith("${") && !feed.pattern);
     const fault = feedFault(feed, isUrl);
     if (fault) throw this.error([job, name, fault[0]], fault[1]);
-    return feed as FeedOf<J>;
+    return feed as Feed & Keys;
   }
 
   /**
@@ -134,8 +146,8 @@ export class Settings {
     return keys.reduce(step, this.document);
   }
 
-  private checkShape(): void {
-    const { issues = [] } = v.safeParse(wholeFile, this.document, { abortPipeEarly: true });
+  private checkShape(jobs: readonly JobSection[]): void {
+    const { issues = [] } = v.safeParse(wholeFile(jobs), this.document, { abortPipeEarly: true });
     const faults = issues.filter((issue) => !hasPlaceholder(issue.input));
     if (faults.length > 0) throw this.error([], faults.map((issue) => describeIssue(issue)).join("; "));
     const names = FILE_JOBS.flatMap((job) => this.feedNames(job));

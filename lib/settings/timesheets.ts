@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { DATE_ORDERS } from "../formats/dates.ts";
-import { feedKeys } from "./feed.ts";
+import { type Feed, feedKeys } from "./feed.ts";
 import { amount, count, folderOr, secret, text, textOrList } from "./values.ts";
 
 const roster = v.union(
@@ -57,3 +57,5 @@ const kafka = v.strictObject({
 export type KafkaDestination = v.InferOutput<typeof kafka>;
 
 export const timesheetDestination = folderOr(kafka);
+
+export type TimesheetFeed = Feed & v.InferOutput<typeof timesheetFeed>;

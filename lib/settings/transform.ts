@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { feedKeys } from "./feed.ts";
+import { type Feed, feedKeys } from "./feed.ts";
 import { amount, count, folderOr, headers, text, textOrList, url } from "./values.ts";
 
 const ELEMENT_PATH = /^(\/([\p{L}_][\p{L}\p{N}_.-]*:)?[\p{L}_][\p{L}\p{M}\p{N}_.·-]*)+$/u;
@@ -49,3 +49,5 @@ const webService = v.strictObject({
 export type WebService = v.InferOutput<typeof webService>;
 
 export const transformDestination = folderOr(webService);
+
+export type TransformFeed = Feed & v.InferOutput<typeof transformFeed>;

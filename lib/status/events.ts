@@ -1,5 +1,5 @@
-import { counted } from "../errors.ts";
-import type { FileDetails } from "./files.ts";
+import { counted } from "../text.ts";
+import type { FileDetails } from "../ledger/files.ts";
 
 export interface FileEvent {
   at: Date;

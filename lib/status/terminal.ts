@@ -1,9 +1,9 @@
 /** What `status` prints. */
 import { eventsOf } from "./events.ts";
-import type { FeedStatus } from "./feeds.ts";
-import { type FileDetails, noteOn } from "./files.ts";
-import { andMore, columns, grouped, localTime } from "./format.ts";
-import type { JobStatus } from "./jobs.ts";
+import type { FeedStatus } from "../ledger/feeds.ts";
+import { type FileDetails, noteOn } from "../ledger/files.ts";
+import { andMore, columns, grouped, localTime } from "../text.ts";
+import type { JobStatus } from "../ledger/jobs.ts";
 import type { UnmatchedFiles } from "./unmatched.ts";
 
 const MAX_UNMATCHED_LISTED = 20;

@@ -13,7 +13,7 @@ export interface UnmatchedFiles {
 /** The files that the latest polls saw and that no feed will ever take, by folder. */
 export async function unmatchedFiles(sql: Sql, settings: Settings): Promise<UnmatchedFiles[]> {
   const polls = await sql`select name, unmatched from filehub_feeds`;
-  const feeds = FILE_JOBS.flatMap((job) => settings.feedNames(job).map((name): Feed => settings.feed(job, name)));
+  const feeds = FILE_JOBS.flatMap((job) => settings.feedNames(job).map((name): Feed => settings.feed(name)));
   const folders = Map.groupBy(feeds.filter(({ pattern }) => pattern), ({ server, path }) => server + folderOf(path));
   return Array.from(folders.values(), (siblings) => {
     const names = siblings.map(({ name }) => name);

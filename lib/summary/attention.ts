@@ -1,9 +1,9 @@
 /** The part of the summary that asks someone to act. */
 import type { Sql } from "../database/database.ts";
 import type { Settings } from "../settings/settings.ts";
-import { type FeedStatus, feedStatuses, lateness } from "../status/feeds.ts";
-import { type FileDetails, filesById, noteOn } from "../status/files.ts";
-import { andMore, clipped, localTime } from "../status/format.ts";
+import { type FeedStatus, feedStatuses, lateness } from "../ledger/feeds.ts";
+import { type FileDetails, filesById, noteOn } from "../ledger/files.ts";
+import { andMore, clipped, localTime } from "../text.ts";
 
 const MAX_FILES = 30;
 const MAX_REPORT_LINES = 12;

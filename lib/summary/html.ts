@@ -1,7 +1,6 @@
 /** The mail's HTML. Mail clients drop style sheets and modern layout, so it is tables with styles of their own. */
 import { html } from "hono/html";
-import { counted } from "../errors.ts";
-import { andMore, grouped } from "../status/format.ts";
+import { andMore, counted, grouped } from "../text.ts";
 import type { Attention, Concern } from "./attention.ts";
 import type { Report, Table } from "./report.ts";
 

@@ -1,6 +1,6 @@
 /** What each day's summary holds, and who has it. */
 import type { Sql } from "../database/database.ts";
-import { type Fragment, isFaulty } from "../status/files.ts";
+import { type Fragment, isFaulty } from "../ledger/files.ts";
 
 /** Fixed before the mail is written, so that exactly what it shows is recorded as reported. */
 export interface Contents {

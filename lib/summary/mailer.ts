@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import nodemailer, { type NodemailerError, type SendMailOptions } from "nodemailer";
 import { checkWritable, writeDurably } from "../durable.ts";
-import { reasonOf } from "../secrets.ts";
+import { reasonOf } from "../errors.ts";
 import { hostOf } from "../servers/server.ts";
 import type { Settings } from "../settings/settings.ts";
 import { summaryDestination } from "../settings/summary.ts";

@@ -1,8 +1,7 @@
 /** What a day's summary says. The HTML and the plain text are both written from this. */
 import type { Sql } from "../database/database.ts";
-import { counted } from "../errors.ts";
+import { andMore, clipped, counted, grouped, money, today } from "../text.ts";
 import type { Settings } from "../settings/settings.ts";
-import { andMore, clipped, grouped, money, today } from "../status/format.ts";
 import { type Attention, attentionOf } from "./attention.ts";
 import { type Contents, ordersIn } from "./ledger.ts";
 

@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { InferOutput } from "valibot";
 import { log } from "../log.ts";
-import type { Run } from "../loop/handler.ts";
+import type { Run } from "../ledger/run.ts";
 import type { summary } from "../settings/summary.ts";
 import { attachmentOf } from "./attachment.ts";
 import { htmlOf } from "./html.ts";

@@ -1,5 +1,4 @@
-import { counted } from "../errors.ts";
-import { andMore, columns } from "../status/format.ts";
+import { andMore, columns, counted } from "../text.ts";
 import type { Attention } from "./attention.ts";
 import type { Report, Table } from "./report.ts";
 

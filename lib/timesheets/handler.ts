@@ -1,18 +1,21 @@
 /** check → compare with the ledger → reserve the new rows → send them → mark them published. */
 import { setTimeout as sleep } from "node:timers/promises";
 import pMap from "p-map";
-import { counted, Rejection } from "../errors.ts";
+import { counted } from "../text.ts";
 import { log } from "../log.ts";
-import { recordDelivered } from "../loop/deliveries.ts";
-import type { Delivery, Handler, IncomingFile, Run } from "../loop/handler.ts";
-import { reasonOf } from "../secrets.ts";
+import type { Handler, IncomingFile } from "../pipeline/job.ts";
+import { type Delivery, recordDelivered } from "../ledger/deliveries.ts";
+import type { Run } from "../ledger/run.ts";
+import { reasonOf, Rejection } from "../errors.ts";
 import { Ledger } from "./ledger.ts";
 import { newRows } from "./new-rows.ts";
 import { type Outlet, outletOf } from "./outlet.ts";
 import { dayKey } from "./row.ts";
-import { type Rules, rulesOf, type TimesheetFeed } from "./rules.ts";
+import { type Rules, rulesOf } from "./rules.ts";
+import type { TimesheetFeed } from "../settings/timesheets.ts";
 import { Senders } from "./senders.ts";
 import { Timesheet } from "./timesheet.ts";
+import { contentOf } from "../pipeline/one-document.ts";
 
 /** A transaction is mostly waiting, so several files go at once, each with a sender of its own. */
 const PARALLEL_SENDERS = 4;
@@ -24,12 +27,11 @@ interface CheckedFile {
   timesheet: Timesheet;
 }
 
-export async function timesheetHandler(run: Run, feed: TimesheetFeed): Promise<Handler> {
+export async function timesheetHandler(run: Run, feed: TimesheetFeed): Promise<TimesheetHandler> {
   return new TimesheetHandler(run, await rulesOf(run.settings, feed), outletOf(run.settings, feed.name));
 }
 
 class TimesheetHandler implements Handler {
-  readonly claimSize = 100;
   private readonly ledger: Ledger;
   private readonly senders: Senders;
 
@@ -61,14 +63,17 @@ class TimesheetHandler implements Handler {
 
   async [Symbol.asyncDispose](): Promise<void> {
     await this.senders[Symbol.asyncDispose]();
-    if (!this.run.signal.aborted) await this.senders.settle(await this.outlet.leftovers());
+  }
+
+  async tidy(): Promise<void> {
+    await this.senders.settle(await this.outlet.leftovers());
   }
 
   /** The sound files that share no contractor's day with an earlier one, so that their order cannot matter. */
   private async *independent(files: IncomingFile[]): AsyncGenerator<CheckedFile> {
     const taken = new Set<string>();
     for (const file of files) {
-      const timesheet = await Timesheet.read(file.content, this.rules).catch(leaveToDeliver);
+      const timesheet = await Timesheet.read(await contentOf(file), this.rules).catch(leaveToDeliver);
       if (!timesheet) continue;
       const days = new Set(timesheet.entries.map(dayKey));
       const isIndependent = days.isDisjointFrom(taken);
@@ -78,7 +83,7 @@ class TimesheetHandler implements Handler {
   }
 
   private async publishInTurn(file: IncomingFile): Promise<Delivery> {
-    const timesheet = await Timesheet.read(file.content, this.rules);
+    const timesheet = await Timesheet.read(await contentOf(file), this.rules);
     const deadline = Date.now() + OTHER_WORKER_WAIT_MS;
     do {
       const delivery = await this.publish({ file, timesheet });

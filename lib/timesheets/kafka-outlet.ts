@@ -5,7 +5,7 @@
  */
 import { Buffer } from "node:buffer";
 import type { Consumer, Message, MessageToProduce } from "@platformatic/kafka";
-import { counted } from "../errors.ts";
+import { counted } from "../text.ts";
 import type { Settings } from "../settings/settings.ts";
 import type { KafkaDestination } from "../settings/timesheets.ts";
 import type { KafkaClient } from "./kafka-client.ts";

@@ -1,7 +1,8 @@
 /** The ledger's batches and rows. Each function is one statement, so that no transaction ever waits on a broker. */
 import type { Sql } from "../database/database.ts";
-import type { Delivery, IncomingFile } from "../loop/handler.ts";
-import { printable } from "../secrets.ts";
+import type { IncomingFile } from "../pipeline/job.ts";
+import type { Delivery } from "../ledger/deliveries.ts";
+import { printable } from "../text.ts";
 import type { PublishedRow } from "./new-rows.ts";
 import { dayKey, type Row } from "./row.ts";
 

@@ -1,5 +1,6 @@
 /** Sets a file against what was published before, so that nobody is paid twice. */
-import { describeProblem, type Problem, Problems, quote, Rejection } from "../errors.ts";
+import { describeProblem, type Problem, Problems, Rejection } from "../errors.ts";
+import { quote } from "../text.ts";
 import type { Entry } from "./entries.ts";
 import { dayKey, excessiveTotal, MAX_DAILY_HOURS, type Row, rowKey } from "./row.ts";
 import type { Timesheet } from "./timesheet.ts";

@@ -1,8 +1,11 @@
 import { describeProblem } from "../errors.ts";
 import type { Settings } from "../settings/settings.ts";
 import { rowJson } from "./row.ts";
-import { rulesOf, type TimesheetFeed } from "./rules.ts";
+import { rulesOf } from "./rules.ts";
+import type { TimesheetFeed } from "../settings/timesheets.ts";
 import { Timesheet } from "./timesheet.ts";
+import { contentOf } from "../pipeline/one-document.ts";
+import type { Upload } from "../pipeline/job.ts";
 
 export interface TimesheetPreview {
   /** The values of the messages. */
@@ -15,9 +18,9 @@ export interface TimesheetPreview {
 export async function previewTimesheet(
   settings: Settings,
   feed: TimesheetFeed,
-  path: string,
+  upload: Upload,
 ): Promise<TimesheetPreview> {
-  const { valid, withheld, absent } = await Timesheet.read({ path }, await rulesOf(settings, feed));
+  const { valid, withheld, absent } = await Timesheet.read(await contentOf(upload), await rulesOf(settings, feed));
   return {
     rows: valid.map((row) => JSON.parse(rowJson(row))),
     withheld: withheld.map(({ line, contractor, problems }) => ({

@@ -1,9 +1,7 @@
-import { Rejection } from "../errors.ts";
 import { CsvFile } from "../formats/csv.ts";
-import { reasonOf } from "../secrets.ts";
-import type { FeedOf, Settings } from "../settings/settings.ts";
-
-export type TimesheetFeed = FeedOf<"timesheets">;
+import { reasonOf, Rejection } from "../errors.ts";
+import type { Settings } from "../settings/settings.ts";
+import type { TimesheetFeed } from "../settings/timesheets.ts";
 
 /** A feed with its roster read. */
 export interface Rules {

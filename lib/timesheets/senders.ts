@@ -3,11 +3,11 @@
  * that name. The lock only spares a live sender from being fenced: safety comes from the fence and the receipt.
  */
 import type { Database } from "../database/database.ts";
-import { quote } from "../errors.ts";
+import { quote } from "../text.ts";
 import { log } from "../log.ts";
 import type { BatchInDoubt, Ledger } from "./ledger.ts";
 import type { Outlet, Sender } from "./outlet.ts";
-import type { TimesheetFeed } from "./rules.ts";
+import type { TimesheetFeed } from "../settings/timesheets.ts";
 
 const MAX_FAILURES_IN_A_ROW = 3;
 

@@ -1,7 +1,8 @@
 /** Judges a file as a whole, before anything is sent. */
 // @ts-types="@types/big.js"
 import Big from "big.js";
-import { counted, describeProblem, Problems, quote, Rejection } from "../errors.ts";
+import { describeProblem, Problems, Rejection } from "../errors.ts";
+import { counted, quote } from "../text.ts";
 import type { Content } from "../formats/content.ts";
 import { type Entry, readEntries } from "./entries.ts";
 import { dayKey, excessiveTotal, MAX_DAILY_HOURS, rowKey } from "./row.ts";

@@ -1,7 +1,7 @@
 import type { Settings } from "../settings/settings.ts";
 import { openDestination } from "./destination.ts";
 import { openPartMaker } from "./part-maker.ts";
-import type { TransformFeed } from "./task.ts";
+import type { TransformFeed } from "../settings/transform.ts";
 
 /** Compiles the stylesheet and reaches the destination, delivering nothing. Describes what it found, or throws. */
 export async function checkTransform(settings: Settings, feed: TransformFeed): Promise<string> {

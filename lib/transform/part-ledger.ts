@@ -1,6 +1,6 @@
 import type { Sql } from "../database/database.ts";
-import { assertClaimed } from "../loop/deliveries.ts";
-import type { IncomingFile } from "../loop/handler.ts";
+import { assertClaimed } from "../ledger/deliveries.ts";
+import type { IncomingFile } from "../pipeline/job.ts";
 
 export interface Receipt {
   part: number;

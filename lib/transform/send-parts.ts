@@ -2,16 +2,16 @@
 
 import { createHash } from "node:crypto";
 import type { Sql } from "../database/database.ts";
-import { counted, Rejection } from "../errors.ts";
-import { assertClaimed } from "../loop/deliveries.ts";
-import type { IncomingFile } from "../loop/handler.ts";
-import { reasonOf } from "../secrets.ts";
+import { counted } from "../text.ts";
+import { assertClaimed } from "../ledger/deliveries.ts";
+import type { IncomingFile } from "../pipeline/job.ts";
+import { reasonOf, Rejection } from "../errors.ts";
 import type { Destination } from "./destination.ts";
 import { RangeReader } from "./files.ts";
 import { addReceipt, forgetReceipts, receiptsOf } from "./part-ledger.ts";
 import type { Progress } from "./progress.ts";
 import type { Spool } from "./spool.ts";
-import type { TransformFeed } from "./task.ts";
+import type { TransformFeed } from "../settings/transform.ts";
 
 export interface Sending {
   sql: Sql;

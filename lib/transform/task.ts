@@ -2,15 +2,13 @@
 
 import { join } from "node:path";
 import { Rejection } from "../errors.ts";
-import type { FeedOf } from "../settings/settings.ts";
+import type { TransformFeed } from "../settings/transform.ts";
 import { type Chunks, readInChunks } from "./files.ts";
 import { Spool } from "./spool.ts";
 import type { Workers } from "./workers.ts";
 import { plainXml } from "./xml/plain.ts";
 import { type Malformed, OverLimit, Scanner } from "./xml/scanner.ts";
 import type { EngineName } from "./xslt/engine.ts";
-
-export type TransformFeed = FeedOf<"transform">;
 
 export interface Method {
   engine: EngineName | "processor" | "none";

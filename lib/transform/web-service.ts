@@ -1,9 +1,8 @@
 import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import pRetry from "p-retry";
-import { Rejection } from "../errors.ts";
 import { log } from "../log.ts";
-import { reasonOf } from "../secrets.ts";
+import { reasonOf, Rejection } from "../errors.ts";
 import type { WebService } from "../settings/transform.ts";
 import type { Destination, Part } from "./destination.ts";
 import { type Answer, ask, isSuccess, type Question } from "./http-client.ts";

@@ -2,12 +2,12 @@
 import { type Context, Hono } from "hono";
 import { HTTPException } from "hono/http-exception";
 import * as v from "valibot";
-import { retryFile } from "../loop/retry.ts";
-import type { Job, Settings } from "../settings/settings.ts";
+import { retryFile } from "../pipeline/retry.ts";
+import type { JobName, Settings } from "../settings/settings.ts";
 import { day } from "../settings/summary.ts";
 import { flag } from "../settings/values.ts";
-import { filesById } from "../status/files.ts";
-import { configuredJobs } from "../status/jobs.ts";
+import { filesById } from "../ledger/files.ts";
+import { configuredJobs } from "../ledger/jobs.ts";
 import type { Hub } from "./hub.ts";
 import { checked, found, idOf, isBrowser, rowId, runId } from "./request.ts";
 
@@ -29,7 +29,10 @@ export function actions({ settings, ledger, runner }: Hub): Hono {
 }
 
 /** The job's own flags and no others: `config` would let a caller run any mapper on the machine. */
-function flagsOf(settings: Settings, job: Job): v.GenericSchema<unknown, Record<string, string | boolean | undefined>> {
+function flagsOf(
+  settings: Settings,
+  job: JobName,
+): v.GenericSchema<unknown, Record<string, string | boolean | undefined>> {
   if (job === "summary") return v.strictObject({ date: v.optional(day), force: v.optional(flag) });
   const feeds = settings.feedNames(job);
   return v.strictObject({ feed: v.optional(v.picklist(feeds, `must be one of ${feeds.join(", ")}`)) });

@@ -1,6 +1,6 @@
 import type { Sql } from "../database/database.ts";
 import type { Settings } from "../settings/settings.ts";
-import { configuredJobs, type JobStatus, jobStatuses } from "../status/jobs.ts";
+import { configuredJobs, type JobStatus, jobStatuses } from "../ledger/jobs.ts";
 import type { LastingDatabase } from "./lasting-database.ts";
 import type { Runner } from "./runner.ts";
 import type { Schedule } from "./schedule.ts";

@@ -1,5 +1,5 @@
 import { type Database, openDatabase } from "../database/database.ts";
-import { reapDeadRuns } from "../loop/runs.ts";
+import { reapDeadRuns } from "../ledger/runs.ts";
 
 /** The database, for a process that outlives its outages: it is opened when needed, and again once it was lost. */
 export class LastingDatabase implements AsyncDisposable {

@@ -1,7 +1,7 @@
 /** Prometheus's text format. Every figure comes from the ledger, so runs that serve did not start count too. */
-import { totalCounts } from "../status/counts.ts";
-import { type FeedStatus, feedStatuses } from "../status/feeds.ts";
-import type { JobStatus } from "../status/jobs.ts";
+import { totalCounts } from "../ledger/counts.ts";
+import { type FeedStatus, feedStatuses } from "../ledger/feeds.ts";
+import type { JobStatus } from "../ledger/jobs.ts";
 import { type Hub, liveJobs } from "./hub.ts";
 
 type Value = number | boolean | Date | null | undefined;

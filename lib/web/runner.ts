@@ -1,10 +1,10 @@
 /** Runs each job as a process of its own, so that neither its load nor its crash touches the server. */
 import { denoArguments } from "../tasks.js";
 import { log } from "../log.ts";
-import { reasonOf } from "../secrets.ts";
-import type { Job, Settings } from "../settings/settings.ts";
+import { reasonOf } from "../errors.ts";
+import type { JobName, Settings } from "../settings/settings.ts";
 import { succeeds } from "../settings/values.ts";
-import { jobStatuses, type RunReport, runReport } from "../status/jobs.ts";
+import { jobStatuses, type RunReport, runReport } from "../ledger/jobs.ts";
 import type { LastingDatabase } from "./lasting-database.ts";
 
 const MAX_UNRECORDED = 100;
@@ -22,19 +22,19 @@ interface ActiveRun {
 }
 
 export class Runner {
-  readonly #active = new Map<Job, ActiveRun>();
+  readonly #active = new Map<JobName, ActiveRun>();
   /** Runs that failed while the database was away. */
   readonly #unrecorded = new Map<string, RunReport>();
   #isStopping = false;
 
   constructor(private readonly settings: Settings, private readonly ledger: LastingDatabase) {}
 
-  isRunning(job: Job): boolean {
+  isRunning(job: JobName): boolean {
     return this.#active.has(job);
   }
 
   /** Returns the new run's id. */
-  async start(job: Job, flags: string[] = []): Promise<string> {
+  async start(job: JobName, flags: string[] = []): Promise<string> {
     if (this.isRunning(job)) throw new AlreadyRunning(`The job ${job} is already running`);
     const run: ActiveRun = { runId: crypto.randomUUID() };
     this.#active.set(job, run);
@@ -68,7 +68,7 @@ export class Runner {
     clearTimeout(deadline);
   }
 
-  #spawn(job: Job, runId: string, flags: string[]): Deno.ChildProcess {
+  #spawn(job: JobName, runId: string, flags: string[]): Deno.ChildProcess {
     return new Deno.Command(Deno.execPath(), {
       args: [...denoArguments(job), `--config=${this.settings.file}`, "--json", ...flags],
       env: { FILEHUB_RUN_ID: runId },
@@ -78,7 +78,7 @@ export class Runner {
   }
 
   /** A run records itself, unless it ends too early for that, as over wrong settings. */
-  async #follow(job: Job, runId: string, child: Deno.ChildProcess): Promise<void> {
+  async #follow(job: JobName, runId: string, child: Deno.ChildProcess): Promise<void> {
     const startedAt = new Date();
     const printed = await new Response(child.stdout).json().catch(() => undefined);
     const { success, code, signal } = await child.status;

@@ -1,11 +1,11 @@
 import { Cron } from "croner";
 import * as v from "valibot";
 import { schedule } from "../settings/serve.ts";
-import { type Job, JOBS, type Settings } from "../settings/settings.ts";
-import { localTime } from "../status/format.ts";
-import { configuredJobs } from "../status/jobs.ts";
+import { type JobName, JOBS, type Settings } from "../settings/settings.ts";
+import { localTime } from "../text.ts";
+import { configuredJobs } from "../ledger/jobs.ts";
 
-export type Schedule = Map<Job, Cron>;
+export type Schedule = Map<JobName, Cron>;
 
 /** The timers of `[schedule]`, not yet started. */
 export function scheduleOf(settings: Settings): Schedule {

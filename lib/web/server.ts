@@ -2,7 +2,7 @@
 import { randomBytes } from "node:crypto";
 import * as v from "valibot";
 import { log } from "../log.ts";
-import { reasonOf } from "../secrets.ts";
+import { reasonOf } from "../errors.ts";
 import { serve } from "../settings/serve.ts";
 import type { Settings } from "../settings/settings.ts";
 import { createApp } from "./app.ts";

@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { cpSync } from "node:fs";
 import { denoArguments } from "../../lib/tasks.js";
-import { JOBS, Settings } from "../../lib/settings/settings.ts";
+import { JOBS } from "../../lib/settings/settings.ts";
+import { loadSettings } from "../../jobs/all.ts";
 import { projectPath } from "../support/hub.ts";
 import { run, scratchFolder } from "../support/services/process.ts";
 import { ACME_ORDER, exits, put, start, tool } from "./support.ts";
@@ -60,7 +61,7 @@ Deno.test("the example's mapper and stylesheet work", async () => {
 
 Deno.test("the compose file and its settings are valid", async () => {
   const resolved = await run([tool("docker-compose"), "-f", projectPath("deploy/compose/compose.yaml"), "config"]);
-  const settings = await Settings.load(projectPath("deploy/compose/filehub.toml"));
+  const settings = await loadSettings(projectPath("deploy/compose/filehub.toml"));
   assert.match(resolved, new RegExp(`POSTGRES_PASSWORD: ${settings.database.password}\n`));
 });
 

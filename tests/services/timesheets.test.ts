@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
 import { AclOperations, AclPermissionTypes, Admin, ResourcePatternTypes, ResourceTypes } from "@platformatic/kafka";
-import { Settings } from "../../lib/settings/settings.ts";
+import { jobOfFeed, loadSettings } from "../../jobs/all.ts";
 import { checkTimesheets } from "../../lib/timesheets/check.ts";
 import { fixture, Hub } from "../support/hub.ts";
 import { startProxy } from "../support/proxy.ts";
@@ -287,6 +287,9 @@ Deno.test("TLS and SASL work with just the documented ACLs, and a wrong secret o
     assert.deepEqual((await hub.job("timesheets")).outcomes, { "a.csv": "processed" });
   }
   assert.deepEqual(await hub.paid(), everyoneOn(ROWS, [0, 1, 2, 3].map(day)));
-  const settings = await Settings.load(`${hub.folder}/filehub.toml`);
-  assert.match(await checkTimesheets(settings, settings.feed("timesheets", "timetrack")), /with 3 partitions$/);
+  const settings = await loadSettings(`${hub.folder}/filehub.toml`);
+  assert.match(
+    await checkTimesheets(settings, settings.feed("timetrack", jobOfFeed(settings, "timetrack").keys)),
+    /with 3 partitions$/,
+  );
 });

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { dueTimes } from "../../lib/status/expected.ts";
+import { dueTimes } from "../../lib/ledger/expected.ts";
 
 const ZONE = "Europe/Berlin";
 const at = (local) => new Date(Temporal.PlainDateTime.from(local).toZonedDateTime(ZONE).epochMilliseconds);

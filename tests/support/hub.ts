@@ -5,9 +5,14 @@ import { fileURLToPath } from "node:url";
 import { stringify } from "smol-toml";
 import { denoArguments } from "../../lib/tasks.js";
 import { openDatabase } from "../../lib/database/database.ts";
+import { jobOfFeed, loadSettings } from "../../jobs/all.ts";
+import { localUpload } from "../../lib/pipeline/upload.ts";
+import { keepDatabase } from "./database-keeper.ts";
 
 export const projectPath = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 export const fixture = (path) => Deno.readTextFileSync(projectPath(`fixtures/${path}`));
+
+const WITHOUT_DATABASE = ["preview", "mapper", "init", "demo"];
 
 const feedFolders = { server: "partners", min_age: 0, processed: "/processed", errors: "/errors" };
 export const greenfield = {
@@ -28,6 +33,9 @@ export class Hub {
   /** The commands' `$TMPDIR`. */
   work = join(this.folder, "tmp");
   env = {};
+  /** Turn this off where the commands themselves must make and host the embedded database. */
+  keepsDatabase = true;
+  #keeper;
 
   /**
    * `settings` is filehub.toml as an object. By default it has the embedded database and a folder server named
@@ -87,8 +95,27 @@ export class Hub {
     return { child, finished };
   }
 
-  run(name, ...args) {
-    return this.start(name, ...args).finished;
+  async run(name, ...args) {
+    if (!WITHOUT_DATABASE.includes(name)) await this.#keepDatabase();
+    return await this.start(name, ...args).finished;
+  }
+
+  /** What `preview` prints for a file of this content, worked out in this process. A rejection is thrown. */
+  async preview(feedName, content, name = "file", flags = {}) {
+    const settings = await loadSettings(join(this.folder, "filehub.toml"));
+    const job = jobOfFeed(settings, feedName);
+    const feed = settings.feed(feedName, job.keys);
+    return await job.preview(
+      localUpload(this.write(`samples/${name}`, content), feed, settings),
+      feed,
+      settings,
+      flags,
+    );
+  }
+
+  async #keepDatabase() {
+    if (!this.keepsDatabase || this.settings.database !== "embedded:db") return;
+    await (this.#keeper ??= keepDatabase(join(this.folder, "db"))).ready;
   }
 
   /** Runs a job with `--json`. The result also has `files`, and `outcomes` by file name. */
@@ -101,6 +128,7 @@ export class Hub {
 
   /** The rows of one statement, on the hub's database. */
   async query(statement, parameters = []) {
+    await this.#keepDatabase();
     const address = this.settings.database;
     await using database = await openDatabase(
       address.startsWith("embedded:") ? join(this.folder, address.slice("embedded:".length)) : new URL(address),
@@ -109,6 +137,7 @@ export class Hub {
   }
 
   [Symbol.dispose]() {
-    rmSync(this.folder, { recursive: true, force: true });
+    this.#keeper?.stop();
+    rmSync(this.folder, { recursive: true, force: true, maxRetries: 3 });
   }
 }

@@ -1,16 +1,21 @@
 import assert from "node:assert/strict";
 import { Rejection, SettingsError } from "../../lib/errors.ts";
-import { Settings } from "../../lib/settings/settings.ts";
+import { jobOfFeed, loadSettings } from "../../jobs/all.ts";
 import { checkTimesheets } from "../../lib/timesheets/check.ts";
 import { previewTimesheet } from "../../lib/timesheets/preview.ts";
 import { fixture, Hub } from "../support/hub.ts";
 import { contractors, day, HEADER, sheet, strangers, timesheets } from "./support.ts";
+import { localUpload } from "../../lib/pipeline/upload.ts";
 
 async function preview(content, count, keys = {}, roster = "") {
   using hub = new Hub(timesheets(count, keys));
   hub.write("roster.csv", roster);
-  const settings = await Settings.load(`${hub.folder}/filehub.toml`);
-  return await previewTimesheet(settings, settings.feed("timesheets", "timetrack"), hub.write("file.csv", content));
+  const settings = await loadSettings(`${hub.folder}/filehub.toml`);
+  return await previewTimesheet(
+    settings,
+    settings.feed("timetrack", jobOfFeed(settings, "timetrack").keys),
+    localUpload(hub.write("file.csv", content), settings.feed("timetrack"), settings),
+  );
 }
 
 const rejected =
@@ -98,8 +103,8 @@ Deno.test("a roster file is read as people save it, and a faulty one blames no t
 
 Deno.test("the check for doctor tries the roster and the folder", async () => {
   using hub = new Hub(timesheets(3));
-  const settings = await Settings.load(`${hub.folder}/filehub.toml`);
-  const check = () => checkTimesheets(settings, settings.feed("timesheets", "timetrack"));
+  const settings = await loadSettings(`${hub.folder}/filehub.toml`);
+  const check = () => checkTimesheets(settings, settings.feed("timetrack", jobOfFeed(settings, "timetrack").keys));
   assert.match(await check(), /^3 contractors on the roster; .*outbox is writable$/);
   await Deno.remove(`${hub.folder}/outbox`);
   hub.write("outbox", "a file in the folder's place");

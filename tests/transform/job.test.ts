@@ -1,11 +1,12 @@
 import assert from "node:assert/strict";
 import { readdirSync } from "node:fs";
-import { Settings } from "../../lib/settings/settings.ts";
+import { jobOfFeed, loadSettings } from "../../jobs/all.ts";
 import { checkTransform } from "../../lib/transform/check.ts";
 import { previewTransform } from "../../lib/transform/preview.ts";
 import { fixture, Hub, projectPath } from "../support/hub.ts";
 import { startReceiver } from "../support/receiver.ts";
 import { crm, elementsIn, folders } from "./support.ts";
+import { localUpload } from "../../lib/pipeline/upload.ts";
 
 const SAMPLE = fixture("transform/crm-export.xml");
 const IDS = [1, 2, 3, 4, 5, 6].map((number) => `C0000000${number}`);
@@ -174,12 +175,12 @@ Deno.test("a broken stylesheet exits with 2 and leaves the file", async () => {
 Deno.test("preview and the check deliver nothing", async () => {
   await using receiver = await startReceiver(() => 405);
   using hub = hubFor({ url: receiver.url });
-  const settings = await Settings.load(`${hub.folder}/filehub.toml`);
-  const keys = settings.feed("transform", "crm");
+  const settings = await loadSettings(`${hub.folder}/filehub.toml`);
+  const keys = settings.feed("crm", jobOfFeed(settings, "crm").keys);
   const { mode, records, parts } = await previewTransform(
     settings,
     keys,
-    projectPath("fixtures/transform/crm-export.xml"),
+    localUpload(projectPath("fixtures/transform/crm-export.xml"), keys, settings),
   );
   assert.deepEqual([mode, records, parts], ["batches", 6, 3]);
   assert.match(await checkTransform(settings, keys), /compiles.*405/);

@@ -1,6 +1,6 @@
 import { SaxesParser } from "saxes";
 import { writeCrmExport } from "../../bench/crm-export.ts";
-import { Settings } from "../../lib/settings/settings.ts";
+import { jobOfFeed, loadSettings } from "../../jobs/all.ts";
 import { RangeReader } from "../../lib/transform/files.ts";
 import { openPartMaker } from "../../lib/transform/part-maker.ts";
 import { Hub, projectPath } from "../support/hub.ts";
@@ -34,8 +34,12 @@ export async function partsOf(input, keys, files = {}) {
   const stylesheet = files["main.xsl"] ? { stylesheet: "main.xsl" } : {};
   using hub = new Hub({ transform: { feed: { ...folders, ...stylesheet, deliver: { folder: "out" }, ...keys } } });
   for (const [path, content] of Object.entries(files)) hub.write(path, content);
-  const settings = await Settings.load(`${hub.folder}/filehub.toml`);
-  using maker = await openPartMaker(settings, settings.feed("transform", "feed"), new AbortController().signal);
+  const settings = await loadSettings(`${hub.folder}/filehub.toml`);
+  using maker = await openPartMaker(
+    settings,
+    settings.feed("feed", jobOfFeed(settings, "feed").keys),
+    new AbortController().signal,
+  );
   const messages = [];
   const observer = { begin() {}, advance() {}, message: (text) => messages.push(text) };
   const { spool, method } = await maker.make({ path: hub.write("tmp/received", input) }, hub.work, observer);

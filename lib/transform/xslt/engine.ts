@@ -1,7 +1,7 @@
 import { realpathSync, statSync } from "node:fs";
 import { dirname, join, sep } from "node:path";
 import { pathToFileURL } from "node:url";
-import { quote } from "../../errors.ts";
+import { quote } from "../../text.ts";
 
 export type EngineName = "libxslt" | "SaxonJS";
 

@@ -2,10 +2,9 @@
 
 import { Buffer } from "node:buffer";
 import { pathToFileURL } from "node:url";
-import { SettingsError } from "../../errors.ts";
 import { readProlog } from "../../formats/doctype.ts";
 import { decoderFor } from "../../formats/text.ts";
-import { reasonOf } from "../../secrets.ts";
+import { reasonOf, SettingsError } from "../../errors.ts";
 import { cString, FirstError, native, PARSE, stringAt } from "../xml/native.ts";
 import { type Engine, type EngineSetup, inputUrl, type Result, SideFiles } from "./engine.ts";
 

@@ -2,9 +2,8 @@
 
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { SaxesParser, type SaxesTagNS } from "saxes";
-import { SettingsError } from "../../errors.ts";
 import { textOf } from "../../formats/text.ts";
-import { reasonOf } from "../../secrets.ts";
+import { reasonOf, SettingsError } from "../../errors.ts";
 import { readProlog, withoutDoctype } from "../../formats/doctype.ts";
 
 export const XSLT = "http://www.w3.org/1999/XSL/Transform";

@@ -1,5 +1,5 @@
 import { html } from "hono/html";
-import type { DayCounts } from "../../status/counts.ts";
+import type { DayCounts } from "../../ledger/counts.ts";
 import type { Html } from "./parts.ts";
 
 const [HEIGHT, STEP, BAR, MIN_HEIGHT] = [28, 9, 7, 3];

@@ -1,10 +1,9 @@
 /** The first screen: did every partner's files come? */
 import { html } from "hono/html";
-import { counted } from "../../errors.ts";
-import { recentDays } from "../../status/counts.ts";
-import { type FeedStatus, feedStatuses } from "../../status/feeds.ts";
-import { andMore, clipped, grouped, today } from "../../status/format.ts";
-import type { JobStatus, RunReport } from "../../status/jobs.ts";
+import { andMore, clipped, counted, grouped, today } from "../../text.ts";
+import { recentDays } from "../../ledger/counts.ts";
+import { type FeedStatus, feedStatuses } from "../../ledger/feeds.ts";
+import type { JobStatus, RunReport } from "../../ledger/jobs.ts";
 import { type UnmatchedFiles, unmatchedFiles } from "../../status/unmatched.ts";
 import { type Hub, liveJobs } from "../hub.ts";
 import { chart } from "./chart.ts";

@@ -2,8 +2,8 @@ import { html } from "hono/html";
 import type { Sql } from "../../database/database.ts";
 import { FILE_JOBS, type Settings } from "../../settings/settings.ts";
 import { eventsOf } from "../../status/events.ts";
-import { type FileDetails, historyOf, type LedgerFile, noteOn } from "../../status/files.ts";
-import { clipped, grouped } from "../../status/format.ts";
+import { type FileDetails, historyOf, type LedgerFile, noteOn } from "../../ledger/files.ts";
+import { clipped, grouped } from "../../text.ts";
 import {
   FILE_FILTERS,
   type FileSearch,
@@ -11,7 +11,7 @@ import {
   MAX_OLDER_MATCHES,
   searchFiles,
   searchOrders,
-} from "../../status/search.ts";
+} from "../../ledger/search.ts";
 import { layout } from "./layout.ts";
 import { orderTable } from "./orders.ts";
 import { facts, fileBadge, fileLink, type Html, linkTo, nextPage, runButton, table, time } from "./parts.ts";

@@ -1,6 +1,6 @@
 import { html } from "hono/html";
 import type { Sql } from "../../database/database.ts";
-import { grouped, money } from "../../status/format.ts";
+import { grouped, money } from "../../text.ts";
 import {
   LATEST_SEARCHED,
   orderLines,
@@ -8,7 +8,7 @@ import {
   type Page,
   searchOrders,
   type StoredOrder,
-} from "../../status/search.ts";
+} from "../../ledger/search.ts";
 import { layout } from "./layout.ts";
 import { facts, fileLink, type Html, linkTo, nextPage, table, time } from "./parts.ts";
 

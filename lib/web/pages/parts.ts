@@ -1,8 +1,8 @@
 /** Pieces that several pages share. `html` escapes every value that is not itself made by `html`. */
 import { html } from "hono/html";
-import type { Job } from "../../settings/settings.ts";
-import type { LedgerFile } from "../../status/files.ts";
-import { localTime, today } from "../../status/format.ts";
+import type { JobName } from "../../settings/settings.ts";
+import type { LedgerFile } from "../../ledger/files.ts";
+import { localTime, today } from "../../text.ts";
 
 export type Html = ReturnType<typeof html>;
 type Content = Html | string | number | false | null | undefined | Content[];
@@ -80,7 +80,7 @@ export function nextPage(label: string, href: string | undefined): Content {
   return href && html`<p class="more"><a class="button" rel="next" href="${href}">${label}</a></p>`;
 }
 
-export function runButton(job: Job, { feed, isRunning = false }: { feed?: string; isRunning?: boolean }): Html {
+export function runButton(job: JobName, { feed, isRunning = false }: { feed?: string; isRunning?: boolean }): Html {
   return html`
     <form method="post" action="/jobs/${job}/run">
       ${feed && html`<input type="hidden" name="feed" value="${feed}">`}

@@ -1,9 +1,9 @@
 import { Hono } from "hono";
 import * as v from "valibot";
 import { day } from "../../settings/summary.ts";
-import { filesById } from "../../status/files.ts";
-import { today } from "../../status/format.ts";
-import { FILE_FILTERS, searchOrders } from "../../status/search.ts";
+import { filesById } from "../../ledger/files.ts";
+import { today } from "../../text.ts";
+import { FILE_FILTERS, searchOrders } from "../../ledger/search.ts";
 import type { Hub } from "../hub.ts";
 import { found, idOf, queryOf, rowId, runId } from "../request.ts";
 import { feedsPage } from "./feeds.ts";

@@ -1,9 +1,10 @@
 /** The ledger's arrivals, from the first sight of a file to its outcome. No statement waits for another worker's rows. */
 import type { Sql } from "../database/database.ts";
 import type { Stamp } from "../servers/server.ts";
-import type { Marker } from "./candidates.ts";
-import type { Run } from "./handler.ts";
+import type { Marker } from "../loop/candidates.ts";
+import type { Run } from "./run.ts";
 import type { Outcome } from "./run-result.ts";
+import { asJson } from "../database/json.ts";
 
 export interface Sighting extends Stamp {
   name: string;
@@ -33,12 +34,6 @@ export interface Setback {
   reason: string;
   report?: string;
   sha256?: string;
-}
-
-/** Rows as one parameter, for `jsonb_to_recordset`. */
-export function asJson(sql: Sql, rows: object[]): ReturnType<Sql["unsafe"]> {
-  const text = JSON.stringify(rows, (_, value) => typeof value === "string" ? value.toWellFormed() : value);
-  return sql`${text}::text::jsonb`;
 }
 
 export async function openArrivals(sql: Sql, feed: string): Promise<Map<string, OpenArrival>> {

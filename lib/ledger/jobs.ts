@@ -1,7 +1,7 @@
 /** Reads the ledger's runs. Call `reapDeadRuns` first, or a run that was killed shows as running. */
 import type { Sql } from "../database/database.ts";
-import type { RunResult } from "../loop/run-result.ts";
-import { type Job, JOBS, type Settings } from "../settings/settings.ts";
+import type { RunResult } from "./run-result.ts";
+import { type JobName, JOBS, type Settings } from "../settings/settings.ts";
 
 /** What `--json` prints, and how the run stands. */
 export interface RunReport extends Pick<RunResult, "job" | "runId" | "files" | "errors"> {
@@ -9,7 +9,7 @@ export interface RunReport extends Pick<RunResult, "job" | "runId" | "files" | "
 }
 
 export interface JobStatus {
-  job: Job;
+  job: JobName;
   isRunning: boolean;
   lastSuccessAt: Date | null;
   /** These four tell of the latest run that has ended. */
@@ -19,11 +19,11 @@ export interface JobStatus {
   error: string | null;
 }
 
-export function configuredJobs(settings: Settings): Job[] {
+export function configuredJobs(settings: Settings): JobName[] {
   return JOBS.filter((job) => job === "summary" ? settings.has(job) : settings.feedNames(job).length > 0);
 }
 
-export async function jobStatuses(sql: Sql, jobs: Job[]): Promise<JobStatus[]> {
+export async function jobStatuses(sql: Sql, jobs: JobName[]): Promise<JobStatus[]> {
   return await sql<JobStatus[]>`
     select job, latest.*,
       exists (select from filehub_runs where job = jobs.job and status = 'running') as "isRunning",

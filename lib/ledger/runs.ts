@@ -1,7 +1,7 @@
 /** The ledger's runs. A run holds a lock for as long as it lives, which is how others can tell that it has died. */
 import type { Database, Sql } from "../database/database.ts";
 import { log } from "../log.ts";
-import type { Run } from "./handler.ts";
+import type { Run } from "./run.ts";
 import type { RunResult } from "./run-result.ts";
 
 /** A folder of files that wait would otherwise be written to the ledger again at every poll. */

@@ -1,4 +1,20 @@
-/** How the page, the mail and `status` write values for people. */
+/** How messages, the page and the mail write values for people. */
+
+const MAX_QUOTED_LENGTH = 80;
+
+/** Partners' text, made short and printable for a message. */
+export function quote(text: string): string {
+  return JSON.stringify(text.length > MAX_QUOTED_LENGTH ? `${text.slice(0, MAX_QUOTED_LENGTH)}…` : text);
+}
+
+/** "1 line", "2 lines". */
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+export function printable(text: string): string {
+  return text.toWellFormed().replace(/[^\P{Cc}\n\t]/gu, "\uFFFD");
+}
 
 export function today(timezone: string): string {
   return Temporal.Now.plainDateISO(timezone).toString();

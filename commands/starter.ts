@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 
-const PROJECT = new URL("../../", import.meta.url);
+const PROJECT = new URL("../", import.meta.url);
 /** Not the checkout's own filehub.toml, which may by now name the user's real database and partners. */
-const SETTINGS = "lib/commands/starter.toml";
+const SETTINGS = "commands/starter.toml";
 const MAPPERS = ["crm-leads.xsl", "cxml.ts", "greenfield.ts", "harbor.ts", "ubl.ts"].map((name) => `mappers/${name}`);
 const INCOMING_FOLDERS = ["greenfield", "harbor", "crm", "timesheets"];
 

@@ -1,8 +1,8 @@
-import { SettingsError } from "../errors.ts";
-import { reasonOf, redact } from "../secrets.ts";
-import { Settings } from "../settings/settings.ts";
+import { redact } from "../lib/secrets.ts";
+import { reasonOf, SettingsError } from "../lib/errors.ts";
+import { loadSettings } from "../jobs/all.ts";
 import { checksOf } from "./doctor-checks.ts";
-import { printJson, runCommand } from "./command.ts";
+import { printJson, runCommand } from "../lib/cli/command.ts";
 
 await runCommand({
   usage: "doctor [--feed NAME]",
@@ -11,7 +11,7 @@ await runCommand({
   --feed NAME     try only this feed`,
   options: { feed: { type: "string" } },
 }, async ({ config, feed, json }) => {
-  const settings = await Settings.load(config);
+  const settings = await loadSettings(config);
   await using resources = new AsyncDisposableStack();
   const checks = [];
   let exitCode = 0;

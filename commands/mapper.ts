@@ -1,5 +1,5 @@
-import { draftMapper } from "../orders/draft/draft.ts";
-import { assertFile, runCommand } from "./command.ts";
+import { draftMapper } from "../lib/orders/draft/draft.ts";
+import { assertFile, runCommand } from "../lib/cli/command.ts";
 
 await runCommand({
   usage: "mapper SAMPLE [--encoding NAME]",

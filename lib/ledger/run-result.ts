@@ -1,7 +1,6 @@
-import { SettingsError } from "../errors.ts";
 import { log } from "../log.ts";
-import { reasonOf } from "../secrets.ts";
-import type { Job } from "../settings/settings.ts";
+import { reasonOf, SettingsError } from "../errors.ts";
+import type { JobName } from "../settings/settings.ts";
 
 export type Outcome = "processed" | "rejected" | "waiting" | "failed";
 
@@ -24,7 +23,7 @@ export class RunResult {
   readonly errors: { feed?: string; reason: string }[] = [];
   #exitCode = 0;
 
-  constructor(readonly job: Job, readonly runId: string) {}
+  constructor(readonly job: JobName, readonly runId: string) {}
 
   get exitCode(): number {
     return this.#exitCode;

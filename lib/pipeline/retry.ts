@@ -6,10 +6,10 @@ import { openServer } from "../servers/open.ts";
 import type { Server } from "../servers/server.ts";
 import type { Feed } from "../settings/feed.ts";
 import type { Settings } from "../settings/settings.ts";
-import { reportPath } from "./archive-names.ts";
-import { markerNames } from "./candidates.ts";
-import type { DecidedFile } from "./decided.ts";
-import { LocalCopy } from "./local-copy.ts";
+import { reportPath } from "../loop/archive-names.ts";
+import { markerNames } from "../loop/candidates.ts";
+import type { DecidedFile } from "../loop/decided.ts";
+import { LocalCopy } from "../loop/local-copy.ts";
 
 /** The file is in no state to be retried, and nothing was changed. */
 export class CannotRetry extends Error {
@@ -24,7 +24,7 @@ export async function retryFile(settings: Settings, database: Database, id: stri
   await using lock = await database.tryLock(`retry ${id}`);
   if (!lock) throw new CannotRetry("This file is being put back already");
   const file = await rejectedFile(database.sql, id);
-  const feed = settings.feed(settings.jobOf(file.feed), file.feed);
+  const feed = settings.feed(file.feed);
   const address = settings.server(feed.server);
   // A web server's file never moves: the ledger's note is what makes the next poll take the same content again.
   if (address.scheme !== "http") {

@@ -1,44 +1,39 @@
 /** One pass over a job's feeds. Servers are polled side by side, so that a dead one holds up no other. */
-import { printable } from "../secrets.ts";
+import { printable } from "../text.ts";
 import { openServer } from "../servers/open.ts";
 import type { Server } from "../servers/server.ts";
 import type { Feed } from "../settings/feed.ts";
-import { archiveFiles } from "./archive.ts";
-import { asJson } from "./arrivals.ts";
-import { claimUnarchived } from "./decided.ts";
-import { findReadyFiles, type ReadyFile } from "./gate.ts";
-import type { Handler, Run } from "./handler.ts";
-import type { FolderPoll } from "./poll.ts";
-import type { RunResult } from "./run-result.ts";
-import { takeFiles } from "./take.ts";
+import { archiveFiles } from "../loop/archive.ts";
+import { asJson } from "../database/json.ts";
+import { claimUnarchived } from "../loop/decided.ts";
+import { findReadyFiles, type ReadyFile } from "../loop/gate.ts";
+import type { FileJob } from "./job.ts";
+import type { Run } from "../ledger/run.ts";
+import type { FolderPoll } from "../loop/poll.ts";
+import type { RunResult } from "../ledger/run-result.ts";
+import { takeFiles } from "../loop/take.ts";
 
 const MAX_UNMATCHED_NAMES = 200;
 
-export type OpenHandler<F extends Feed> = (run: Run, feed: F) => Handler | Promise<Handler>;
-
-export async function pollFeeds<F extends Feed>(
-  run: Run,
-  result: RunResult,
-  feeds: F[],
-  openHandler: OpenHandler<F>,
-): Promise<void> {
+export async function pollFeeds(run: Run, result: RunResult, job: FileJob, feeds: Feed[]): Promise<void> {
   await using resources = new AsyncDisposableStack();
   const servers = new Map<string, Server>();
   const unmatched = new Map<string, string[]>();
   const suspects: { poll: FolderPoll; files: ReadyFile[] }[] = [];
 
-  async function pollFeed(feed: F): Promise<void> {
-    const handler = await openHandler(run, feed);
+  async function pollFeed(feed: Feed): Promise<void> {
+    const handler = await job.open(run, feed);
+    resources.defer(() => run.signal.aborted ? undefined : job.tidy?.(run, feed));
     resources.defer(() => handler[Symbol.asyncDispose]?.());
     const settings = run.settings.server(feed.server);
     if (settings.scheme === "http") {
-      return (await import("./poll-url.ts")).pollUrl({ run, result, feed, handler }, settings);
+      return (await import("../loop/poll-url.ts")).pollUrl({ run, result, feed, job, handler }, settings);
     }
     const server = servers.getOrInsertComputed(
       feed.server,
       (name) => resources.adopt(openServer(run.settings, name, settings), (server) => server.close()),
     );
-    const poll = { run, result, feed, handler, server };
+    const poll = { run, result, feed, job, handler, server };
     await archiveFiles(poll, await claimUnarchived(poll));
     const found = await findReadyFiles(poll);
     unmatched.set(feed.name, found.unmatched);

@@ -1,9 +1,9 @@
-import { openDatabase } from "../database/database.ts";
-import { SettingsError } from "../errors.ts";
-import { retryFile } from "../loop/retry.ts";
-import { Settings } from "../settings/settings.ts";
-import { historyOf } from "../status/files.ts";
-import { printJson, runCommand } from "./command.ts";
+import { openDatabase } from "../lib/database/database.ts";
+import { SettingsError } from "../lib/errors.ts";
+import { retryFile } from "../lib/pipeline/retry.ts";
+import { loadSettings } from "../jobs/all.ts";
+import { historyOf } from "../lib/ledger/files.ts";
+import { printJson, runCommand } from "../lib/cli/command.ts";
 
 await runCommand({
   usage: "retry --feed NAME FILE_NAME",
@@ -14,7 +14,7 @@ await runCommand({
   arguments: [1, 1],
 }, async ({ config, feed, json }, [name]) => {
   if (!feed) throw new SettingsError("Name the feed: filehub retry --feed NAME FILE_NAME");
-  const settings = await Settings.load(config);
+  const settings = await loadSettings(config);
   const job = settings.jobOf(feed);
   await using database = await openDatabase(settings.database);
   const rejected = (await historyOf(database.sql, name, feed)).filter(({ outcome }) => outcome === "rejected");

@@ -1,12 +1,12 @@
-import { openDatabase } from "../database/database.ts";
-import { reapDeadRuns } from "../loop/runs.ts";
-import { Settings } from "../settings/settings.ts";
-import { feedStatuses } from "../status/feeds.ts";
-import { historyOf } from "../status/files.ts";
-import { configuredJobs, jobStatuses } from "../status/jobs.ts";
-import { historyText, overviewText } from "../status/terminal.ts";
-import { unmatchedFiles } from "../status/unmatched.ts";
-import { printJson, runCommand } from "./command.ts";
+import { openDatabase } from "../lib/database/database.ts";
+import { reapDeadRuns } from "../lib/ledger/runs.ts";
+import { loadSettings } from "../jobs/all.ts";
+import { feedStatuses } from "../lib/ledger/feeds.ts";
+import { historyOf } from "../lib/ledger/files.ts";
+import { configuredJobs, jobStatuses } from "../lib/ledger/jobs.ts";
+import { historyText, overviewText } from "../lib/status/terminal.ts";
+import { unmatchedFiles } from "../lib/status/unmatched.ts";
+import { printJson, runCommand } from "../lib/cli/command.ts";
 
 await runCommand({
   usage: "status [--feed NAME] [FILE_NAME]",
@@ -17,7 +17,7 @@ With a file's name, it prints that file's history.
   options: { feed: { type: "string" } },
   arguments: [0, 1],
 }, async ({ config, feed, json }, [name]) => {
-  const settings = await Settings.load(config);
+  const settings = await loadSettings(config);
   const jobs = feed ? [settings.jobOf(feed)] : configuredJobs(settings);
   await using database = await openDatabase(settings.database);
   const { sql } = database;

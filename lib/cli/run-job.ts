@@ -2,14 +2,15 @@
 import { setMaxListeners } from "node:events";
 import { openDatabase } from "../database/database.ts";
 import { log } from "../log.ts";
-import type { Run } from "../loop/handler.ts";
-import { type OpenHandler, pollFeeds } from "../loop/poll-feeds.ts";
-import { RunResult } from "../loop/run-result.ts";
-import { recordRun } from "../loop/runs.ts";
-import { reasonOf } from "../secrets.ts";
-import { type FeedOf, type FileJob, type Job, Settings } from "../settings/settings.ts";
+import type { Run } from "../ledger/run.ts";
+import { pollFeeds } from "../pipeline/poll.ts";
+import { RunResult } from "../ledger/run-result.ts";
+import { recordRun } from "../ledger/runs.ts";
+import { reasonOf } from "../errors.ts";
+import { type JobSection, Settings } from "../settings/settings.ts";
 import { sweepWorkFolders } from "../work-folder.ts";
 import { type Command, type FlagOptions, type Flags, printJson, runCommand } from "./command.ts";
+import type { FileJob } from "../pipeline/job.ts";
 
 /** Kubernetes allows 30 s by default. Whatever is cut off here, the next run settles as it would after a kill. */
 const GRACE_MS = 15_000;
@@ -18,23 +19,23 @@ const GRACE_MS = 15_000;
 type Prepare<F> = (settings: Settings, flags: F) => (run: Run, result: RunResult) => Promise<void>;
 
 export function runJob<const Options extends FlagOptions>(
-  job: Job,
+  job: JobSection,
   command: Command<Options>,
   prepare: Prepare<Flags<Options>>,
 ): Promise<never> {
   return runCommand(command, async (flags) => {
     const { config, json } = flags as Flags<Record<never, never>>;
     // serve names the runs that it starts, so that it can answer with the id at once.
-    const result = new RunResult(job, Deno.env.get("FILEHUB_RUN_ID") ?? crypto.randomUUID());
+    const result = new RunResult(job.name, Deno.env.get("FILEHUB_RUN_ID") ?? crypto.randomUUID());
     const finish = (): number => (json ? printJson(result) : logTally(result), result.exitCode);
     const stop = stopSwitch((reason) => (result.addError(reason), Deno.exit(finish())));
     try {
-      const settings = await Settings.load(config);
+      const settings = await Settings.load([job], config);
       const pass = prepare(settings, flags);
       sweepWorkFolders();
       await using database = await openDatabase(settings.database);
       database.locksLost.onabort = () => stop.abort(database.locksLost.reason);
-      const run = { id: result.runId, job, settings, database, signal: stop.signal };
+      const run = { id: result.runId, job: job.name, settings, database, signal: stop.signal };
       await recordRun(run, result, () => pass(run, result));
       if (!stop.signal.aborted) await database.tidy?.();
     } catch (error) {
@@ -45,23 +46,20 @@ export function runJob<const Options extends FlagOptions>(
 }
 
 /** A job that takes each ready file of its feeds through a handler. */
-export function runFileJob<J extends FileJob>(
-  job: J,
-  help: string,
-  openHandler: OpenHandler<FeedOf<J>>,
-): Promise<never> {
+export function runFileJob(job: FileJob): Promise<never> {
+  const { name, help } = job;
   const command = {
-    usage: `${job} [--feed NAME]`,
+    usage: `${name} [--feed NAME]`,
     help: `${help}\n\n  --feed NAME     poll only this feed`,
     options: { feed: { type: "string" } },
   } as const;
   return runJob(job, command, (settings, flags) => {
-    if (flags.feed && settings.jobOf(flags.feed) !== job) {
+    if (flags.feed && settings.jobOf(flags.feed) !== name) {
       throw settings.error([], `the feed "${flags.feed}" belongs to the job ${settings.jobOf(flags.feed)}`);
     }
-    const feeds = (flags.feed ? [flags.feed] : settings.feedNames(job)).map((name) => settings.feed(job, name));
-    if (feeds.length === 0) throw settings.error([], `there is no feed for this job; add a section [${job}.NAME]`);
-    return (run, result) => pollFeeds(run, result, feeds, openHandler);
+    const feeds = (flags.feed ? [flags.feed] : settings.feedNames(name)).map((feed) => settings.feed(feed, job.keys));
+    if (feeds.length === 0) throw settings.error([], `there is no feed for this job; add a section [${name}.NAME]`);
+    return (run, result) => pollFeeds(run, result, job, feeds);
   });
 }
 

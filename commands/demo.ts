@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { basename, join } from "node:path";
-import { openDatabase } from "../database/database.ts";
-import { SettingsError } from "../errors.ts";
-import type { FileResult } from "../loop/run-result.ts";
-import type { Job } from "../settings/settings.ts";
-import { denoArguments } from "../tasks.js";
-import { runCommand } from "./command.ts";
+import { openDatabase } from "../lib/database/database.ts";
+import { SettingsError } from "../lib/errors.ts";
+import type { FileResult } from "../lib/ledger/run-result.ts";
+import type { JobName } from "../lib/settings/settings.ts";
+import { denoArguments } from "../lib/tasks.js";
+import { runCommand } from "../lib/cli/command.ts";
 import { commandLine, projectFile, writeStarter } from "./starter.ts";
 
 const FOLDER = "data/demo";
@@ -68,7 +68,7 @@ async function setUp(): Promise<void> {
   }
 }
 
-async function runJob(job: Job, ...flags: string[]): Promise<void> {
+async function runJob(job: JobName, ...flags: string[]): Promise<void> {
   console.log("%s", `\n${[job, ...flags].join(" ")}`);
   const args = [...denoArguments(job), "--config", CONFIG, "--json", ...flags];
   const { success, stdout, stderr } = await new Deno.Command(Deno.execPath(), { args }).output();

@@ -1,10 +1,10 @@
 /** The state of each feed, as the page, `status`, the metrics and the daily summary tell it. */
 import type { Sql } from "../database/database.ts";
 import { feedKeys } from "../settings/feed.ts";
-import { FILE_JOBS, type FileJob, type Settings } from "../settings/settings.ts";
+import { FILE_JOBS, type FileJobName, type Settings } from "../settings/settings.ts";
 import { type Due, dueTimes } from "./expected.ts";
 import { fileColumns, heldUpFiles, isFaulty, type LedgerFile, noteOn, shownOutcome } from "./files.ts";
-import { localTime } from "./format.ts";
+import { localTime } from "../text.ts";
 
 /** Worst first. A feed is `new` until its first poll. */
 const STATES = ["failing", "late", "rejected", "incomplete", "stuck", "new", "ok"] as const;
@@ -14,7 +14,7 @@ const LATEST_FAULTY_READ = 500;
 
 interface FeedFacts extends Due {
   name: string;
-  job: FileJob;
+  job: FileJobName;
   lastPolledAt: Date | null;
   lastSuccessAt: Date | null;
   /** Why the latest poll failed. */
@@ -49,7 +49,7 @@ export function lateness(missedAt: Date, timezone: string): string {
   return `No file has come for ${localTime(missedAt, timezone)}`;
 }
 
-async function factsOf(sql: Sql, settings: Settings, job: FileJob, name: string): Promise<FeedFacts> {
+async function factsOf(sql: Sql, settings: Settings, job: FileJobName, name: string): Promise<FeedFacts> {
   const [[poll], lastFile] = await Promise.all([
     sql<Pick<FeedFacts, "lastPolledAt" | "lastSuccessAt" | "error" | "waiting" | "failed">[]>`
       select last_polled_at as "lastPolledAt", last_success_at as "lastSuccessAt", error, waiting, failed

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { printJson, runCommand } from "./command.ts";
+import { printJson, runCommand } from "../lib/cli/command.ts";
 import { commandLine, writeStarter } from "./starter.ts";
 
 await runCommand({

@@ -1,7 +1,28 @@
 /** The part of the ledger that handlers write. */
 import type { Sql } from "../database/database.ts";
-import { printable } from "../secrets.ts";
-import type { Delivery, IncomingFile } from "./handler.ts";
+import { printable } from "../text.ts";
+
+/** A file that this run has claimed. */
+export interface ClaimedFile {
+  /** Its row in the ledger. The row outlives a failure or a kill, even if the file is replaced meanwhile. */
+  id: string;
+  /** A random name for that row, which no other installation shares. */
+  key: string;
+  /** The run that holds the claim. */
+  runId: string;
+  name: string;
+  /** Of the file as it was sent. It is known once the whole file has arrived, and asking earlier throws. */
+  readonly sha256: string;
+}
+
+/** What the ledger keeps of a delivery. */
+export interface Delivery {
+  file: ClaimedFile;
+  /** One line for people: "2 orders, 14 lines". */
+  summary: string;
+  /** What was left out. It is written beside the processed file, and shown in the daily summary. */
+  report?: string;
+}
 
 /** The run lost touch with the database for a while, and another run may have taken the file. */
 class ClaimLost extends Error {
@@ -28,7 +49,7 @@ export async function recordDelivered(sql: Sql, deliveries: Delivery[]): Promise
 }
 
 /** Throws unless the claim stands. In a transaction, it also keeps the claim from ending before the commit. */
-export async function assertClaimed(sql: Sql, file: IncomingFile): Promise<void> {
+export async function assertClaimed(sql: Sql, file: ClaimedFile): Promise<void> {
   const { count } = await sql`
     select from filehub_arrivals
     where id = ${file.id} and claimed_by = ${file.runId} and decided_at is null

@@ -1,8 +1,7 @@
 /** What every command shares: flags, help, logging and exit codes. */
 import { parseArgs, type ParseArgsConfig } from "node:util";
-import { SettingsError } from "../errors.ts";
 import { startLogging } from "../log.ts";
-import { reasonOf } from "../secrets.ts";
+import { reasonOf, SettingsError } from "../errors.ts";
 
 const COMMON_OPTIONS = {
   config: { type: "string" },

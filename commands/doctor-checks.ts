@@ -1,31 +1,20 @@
 /** What `doctor` tries. Each check describes what it found, or throws. */
 import { join } from "node:path/posix";
-import { openDatabase } from "../database/database.ts";
-import { counted } from "../errors.ts";
-import { sortListing } from "../loop/candidates.ts";
-import { bodyOf, urlOf } from "../servers/http.ts";
-import { openServer } from "../servers/open.ts";
-import type { Server } from "../servers/server.ts";
-import type { Feed } from "../settings/feed.ts";
-import { FILE_JOBS, type FileJob, type Settings } from "../settings/settings.ts";
-import { summary } from "../settings/summary.ts";
+import { openDatabase } from "../lib/database/database.ts";
+import { counted } from "../lib/text.ts";
+import { sortListing } from "../lib/loop/candidates.ts";
+import { bodyOf, urlOf } from "../lib/servers/http.ts";
+import { openServer } from "../lib/servers/open.ts";
+import type { Server } from "../lib/servers/server.ts";
+import type { Feed } from "../lib/settings/feed.ts";
+import { FILE_JOBS, type Settings } from "../lib/settings/settings.ts";
+import { jobOfFeed } from "../jobs/all.ts";
+import { dailySummary } from "../jobs/daily-summary.ts";
 
 export interface Check {
   name: string;
   run(): string | Promise<string>;
 }
-
-const handlerChecks: Record<FileJob, (settings: Settings, feed: string) => Promise<string>> = {
-  async intake(settings, feed) {
-    const { loadMapper } = await import("../orders/mapper.ts");
-    const { format, supplier } = await loadMapper(settings.resolve(settings.feed("intake", feed).mapper));
-    return `the mapper reads ${format.toUpperCase()} from ${supplier}`;
-  },
-  transform: async (settings, feed) =>
-    (await import("../transform/check.ts")).checkTransform(settings, settings.feed("transform", feed)),
-  timesheets: async (settings, feed) =>
-    (await import("../timesheets/check.ts")).checkTimesheets(settings, settings.feed("timesheets", feed)),
-};
 
 /** `resources` takes the connections, which a server's feeds share. */
 export function* checksOf(settings: Settings, resources: AsyncDisposableStack, onlyFeed?: string): Generator<Check> {
@@ -39,11 +28,11 @@ export function* checksOf(settings: Settings, resources: AsyncDisposableStack, o
 
   yield { name: "database", run: () => checkDatabase(settings) };
   for (const feed of onlyFeed ? [onlyFeed] : FILE_JOBS.flatMap((job) => settings.feedNames(job))) {
-    const job = settings.jobOf(feed);
-    yield { name: `${job}.${feed} source`, run: () => checkSource(settings.feed(job, feed)) };
-    yield { name: `${job}.${feed}`, run: () => handlerChecks[job](settings, feed) };
+    const job = jobOfFeed(settings, feed);
+    yield { name: `${job.name}.${feed} source`, run: () => checkSource(settings.feed(feed)) };
+    yield { name: `${job.name}.${feed}`, run: () => job.doctor(settings.feed(feed, job.keys), settings) };
   }
-  if (!onlyFeed && settings.has("summary")) yield { name: "summary", run: () => checkSummary(settings) };
+  if (!onlyFeed && settings.has("summary")) yield { name: "summary", run: () => dailySummary.doctor(settings) };
   if (!onlyFeed && settings.has("schedule")) yield { name: "schedule", run: () => checkSchedule(settings) };
 }
 
@@ -73,13 +62,7 @@ async function checkFolders(server: Server, feed: Feed): Promise<string> {
   return `${found}; ${feed.processed} and ${feed.errors} are writable`;
 }
 
-async function checkSummary(settings: Settings): Promise<string> {
-  const { to } = settings.read(summary, "summary");
-  const { openMailer } = await import("../summary/mailer.ts");
-  return `${counted(to.length, "recipient")}; ${await openMailer(settings).check()}`;
-}
-
 async function checkSchedule(settings: Settings): Promise<string> {
-  const { describeSchedule } = await import("../web/schedule.ts");
+  const { describeSchedule } = await import("../lib/web/schedule.ts");
   return describeSchedule(settings);
 }

@@ -1,0 +1,31 @@
+import { reasonOf, Rejection, SettingsError } from "../lib/errors.ts";
+import { jobOfFeed, loadSettings } from "../jobs/all.ts";
+import { tooLarge } from "../lib/loop/fetch.ts";
+import { assertFile, printJson, runCommand } from "../lib/cli/command.ts";
+import { localUpload } from "../lib/pipeline/upload.ts";
+
+await runCommand({
+  usage: "preview --feed NAME FILE",
+  help: `Prints what would become of a local file, as JSON. It opens no database or server, and exits with 1 if the file
+would be rejected.
+
+  --feed NAME     the feed whose settings apply
+  --out DIR       write a transform's parts there`,
+  options: { feed: { type: "string" }, out: { type: "string" } },
+  arguments: [1, 1],
+}, async (flags, [path]) => {
+  if (!flags.feed) throw new SettingsError("Name the feed: filehub preview --feed NAME FILE");
+  const settings = await loadSettings(flags.config);
+  const job = jobOfFeed(settings, flags.feed);
+  const feed = settings.feed(flags.feed, job.keys);
+  const size = await assertFile(path);
+  try {
+    if (size > feed.max_file_bytes) throw tooLarge(feed);
+    printJson(await job.preview(localUpload(path, feed, settings), feed, settings, flags));
+  } catch (error) {
+    if (error instanceof Rejection) {
+      printJson({ outcome: "rejected", reason: reasonOf(error), problems: error.details.map(reasonOf) });
+    }
+    throw error;
+  }
+});
