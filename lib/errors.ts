@@ -40,8 +40,11 @@ export class Problems {
 export class Rejection extends Error {
   override name = "Rejection";
 
-  /** `message` is the one-line reason, and `details` are the report's further lines. */
-  constructor(message: string, readonly details: string[] = []) {
+  /**
+   * `message` is the one-line reason, and `details` are the report's further lines. The partner reads both, but not
+   * `operatorNote`, which goes only to the ledger and the log.
+   */
+  constructor(message: string, readonly details: string[] = [], readonly operatorNote?: string) {
     super(message);
   }
 
