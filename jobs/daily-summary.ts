@@ -1,19 +1,20 @@
 import * as v from "valibot";
 import { runJob } from "../lib/cli/run-job.ts";
 import { SettingsError } from "../lib/errors.ts";
-import { day, summary, summaryDestination } from "../lib/settings/summary.ts";
+import { day, summary } from "../lib/settings/summary.ts";
+import { mailRelay } from "../lib/settings/mail.ts";
 import { counted, today } from "../lib/text.ts";
-import { openMailer } from "../lib/summary/mailer.ts";
+import { mailDestination } from "../lib/destinations/mail.ts";
 import { sendSummary } from "../lib/summary/send.ts";
 import type { Settings } from "../lib/settings/settings.ts";
 
 export const dailySummary = {
   name: "summary",
   keys: summary,
-  destination: summaryDestination,
+  destination: mailRelay,
   async doctor(settings: Settings): Promise<string> {
     const { to } = settings.read(summary, "summary");
-    return `${counted(to.length, "recipient")}; ${await openMailer(settings).check()}`;
+    return `${counted(to.length, "recipient")}; ${await mailDestination(settings, "summary", "deliver").check()}`;
   },
 } as const;
 
@@ -28,7 +29,12 @@ if (import.meta.main) {
   }, (settings, { date = today(settings.timezone), force = false }) => {
     const { issues } = v.safeParse(day, date);
     if (issues) throw new SettingsError(`--date ${issues[0].message}`);
-    const request = { ...settings.read(summary, "summary"), mailer: openMailer(settings), day: date, force };
+    const request = {
+      ...settings.read(summary, "summary"),
+      mailer: mailDestination(settings, "summary", "deliver"),
+      day: date,
+      force,
+    };
     return (run) => sendSummary(run, request);
   });
 }

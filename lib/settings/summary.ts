@@ -1,21 +1,8 @@
 import * as v from "valibot";
-import { folderOr, succeeds, text, textOrList, url } from "./values.ts";
+import { mailbox, mailboxes } from "./mail.ts";
+import { succeeds } from "./values.ts";
 
-const ADDRESS = String.raw`[^\s@<>(),;:"]+@[^\s@<>(),;:"]+`;
-const MAILBOX = new RegExp(`^(?:"?(?<name>[^<>"\r\n]*?)"? *<(?<named>${ADDRESS})>|(?<bare>${ADDRESS}))$`);
-
-const mailbox = v.pipe(
-  text,
-  v.regex(MAILBOX, 'must be one address, such as "buyer@example.com" or "Buyer <buyer@example.com>"'),
-  v.transform((value) => {
-    const { name = "", named, bare } = value.match(MAILBOX)!.groups!;
-    return { name, address: named ?? bare };
-  }),
-);
-
-export const summary = v.strictObject({ from: mailbox, to: v.pipe(textOrList, v.array(mailbox)) });
-
-export const summaryDestination = folderOr(v.strictObject({ url: url("smtp", "smtps"), ca_file: v.optional(text) }));
+export const summary = v.strictObject({ from: mailbox, to: mailboxes });
 
 export const day = v.pipe(
   v.string("must be text"),

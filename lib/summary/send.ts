@@ -8,7 +8,8 @@ import type { summary } from "../settings/summary.ts";
 import { attachmentOf } from "./attachment.ts";
 import { htmlOf } from "./html.ts";
 import { type Contents, contentsOf, installationId, recordSent, type Sent, sentSummary } from "./ledger.ts";
-import type { Mail, Mailer } from "./mailer.ts";
+import type { Destination } from "../destinations/destination.ts";
+import { composeMail, type Mail, PartlyRefused } from "../destinations/mail.ts";
 import { reportOf } from "./report.ts";
 import { textOf } from "./text.ts";
 
@@ -18,7 +19,7 @@ const MAX_LOCK_WAIT_MS = 5 * 60 * 1000;
 export interface Request extends InferOutput<typeof summary> {
   day: string;
   force: boolean;
-  mailer: Mailer;
+  mailer: Destination<Mail>;
 }
 
 export async function sendSummary(run: Run, request: Request): Promise<void> {
@@ -38,15 +39,18 @@ export async function sendSummary(run: Run, request: Request): Promise<void> {
   const contents = await contentsOf(sql, day, { withNews: isNewEdition });
   const mail = await compose(run, request, contents, edition, pending);
   run.signal.throwIfAborted();
-  const refusals = await mailer.send(mail);
+  const refused = await mailer.send(mail).then(() => undefined, (error) => {
+    if (error instanceof PartlyRefused) return error;
+    throw error;
+  });
 
-  const accepted = pending.filter((address) => !refusals.has(address));
+  const accepted = pending.filter((address) => !refused?.refusals.has(address));
   const recipients = [...served, ...accepted.map((address) => address.toLowerCase())];
   await recordSent(sql, contents, { edition, recipients });
   log.info("Summary sent", { subject: mail.subject, to: accepted });
-  if (refusals.size === 0) return;
-  const reasons = Array.from(refusals, ([address, reason]) => `${address} was refused: ${reason}`);
-  throw new Error(`${reasons.join("; ")}. The others have the mail, and the next run for ${day} leaves them out`);
+  if (refused) {
+    throw new Error(`${refused.message}. The others have the mail, and the next run for ${day} leaves them out`);
+  }
 }
 
 /** A summary that was sent before its day began, by a slip in --date, does not stand for that day's own. */
@@ -71,21 +75,18 @@ async function compose(
   contents: Contents,
   edition: number,
   recipients: string[],
-): Promise<Mail> {
+): Promise<Mail & { subject: string }> {
   const report = await reportOf(sql, settings, contents);
   // Mailboxes drop a second mail with a known id. So a repeat after a crash has the same id, unless it holds news.
   const identity = JSON.stringify([await installationId(sql), edition, contents]);
   const name = `summary-${day}-${createHash("sha256").update(identity).digest("hex").slice(0, 16)}`;
-  return {
-    name,
-    messageId: `<${name}@${from.address.split("@")[1]}>`,
-    envelope: { from: from.address, to: recipients },
+  const mail = await composeMail(name, recipients, {
     from,
     to,
     subject: report.subject,
-    headers: { "Auto-Submitted": "auto-generated" },
     text: textOf(report),
     html: await htmlOf(report),
     attachments: [await attachmentOf(sql, contents)],
-  };
+  });
+  return { ...mail, subject: report.subject };
 }

@@ -1,0 +1,20 @@
+import * as v from "valibot";
+import { folderOr, text, textOrList, url } from "./values.ts";
+
+const ADDRESS = String.raw`[^\s@<>(),;:"]+@[^\s@<>(),;:"]+`;
+const MAILBOX = new RegExp(`^(?:"?(?<name>[^<>"\r\n]*?)"? *<(?<named>${ADDRESS})>|(?<bare>${ADDRESS}))$`);
+
+export const mailbox = v.pipe(
+  text,
+  v.regex(MAILBOX, 'must be one address, such as "buyer@example.com" or "Buyer <buyer@example.com>"'),
+  v.transform((value) => {
+    const { name = "", named, bare } = value.match(MAILBOX)!.groups!;
+    return { name, address: named ?? bare };
+  }),
+);
+
+export type Mailbox = v.InferOutput<typeof mailbox>;
+
+export const mailboxes = v.pipe(textOrList, v.array(mailbox));
+
+export const mailRelay = folderOr(v.strictObject({ url: url("smtp", "smtps"), ca_file: v.optional(text) }));
