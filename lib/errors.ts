@@ -2,10 +2,15 @@
 import { redact } from "./secrets.ts";
 import { printable, quote } from "./text.ts";
 
-/** One fault in a partner's file, worded so that the partner can fix it. */
-export interface Problem {
+export interface Place {
   line?: number;
+  /** Said in place of the line, where a file has none that helps: "segment 12", "cell B7". */
+  at?: string;
   column?: string;
+}
+
+/** One fault in a partner's file, worded so that the partner can fix it. */
+export interface Problem extends Place {
   value?: string;
   message: string;
 }
@@ -68,8 +73,8 @@ export class SettingsError extends Error {
   override name = "SettingsError";
 }
 
-export function describeProblem({ line, column, value, message }: Problem): string {
-  const place = [line && `line ${line}`, column && `column ${column}`].filter(Boolean).join(", ");
+export function describeProblem({ line, at, column, value, message }: Problem): string {
+  const place = [at ?? (line && `line ${line}`), column && `column ${column}`].filter(Boolean).join(", ");
   return `${place && `${place}: `}${value ? `${quote(value)} ` : ""}${message}`;
 }
 

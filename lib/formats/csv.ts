@@ -5,7 +5,6 @@ import { type RowPlace, RowShapes } from "./csv-shape.ts";
 import { countLineEnds, textOf } from "./text.ts";
 
 const HEADER_SEARCH_LENGTH = 60_000;
-const TOTALS_LABEL = /^(?:(?:sub|grand|order)[- ]?)?(?:totals?|sum|summe|gesamt(?:summe)?|totaal|totale)\s*:?$/i;
 /** DOS programs end a file with Ctrl-Z. */
 const END_OF_FILE_MARK = "\x1a";
 
@@ -112,7 +111,4 @@ function valueOf(cell: string): string {
   return text[0] === "=" ? text.replace(/^="([^"]*)"$/, "$1") : text;
 }
 
-/** Whether a cell that should hold a code says "Total" instead. */
-export function isTotalsLabel(cell: string): boolean {
-  return TOTALS_LABEL.test(cell);
-}
+export { isTotalsLabel } from "./totals.ts";

@@ -67,8 +67,8 @@ export class NumberReader {
   }
 
   /** Numbers such as `1.250` that were read with a decimal point, in a file that gives reason to doubt it. */
-  doubts(): Problems {
-    const isDoubted = this.marksSeen.has(",") || (this.options.isSemicolonFile && !this.marksSeen.has("."));
+  doubts(suggestsComma = this.options.isSemicolonFile): Problems {
+    const isDoubted = this.marksSeen.has(",") || (suggestsComma && !this.marksSeen.has("."));
     return isDoubted ? this.doubtful : new Problems();
   }
 }

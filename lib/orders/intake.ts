@@ -26,7 +26,7 @@ export async function orderIntake({ settings, database, signal }: Run, feed: Int
 
   function deliver(file: IncomingFile): Promise<void> {
     return commit(async (store) => {
-      const reading = await readOrders(await contentOf(file), mapper, feed, (pieces) => {
+      const reading = await readOrders({ name: file.name, content: await contentOf(file) }, mapper, feed, (pieces) => {
         signal.throwIfAborted();
         return store.add(pieces, file.id);
       });
@@ -40,7 +40,12 @@ export async function orderIntake({ settings, database, signal }: Run, feed: Int
     const others: IncomingFile[] = [];
     for (const file of files) {
       const batches: OrderPiece[][] = [];
-      await readOrders(await contentOf(file), mapper, feed, (pieces) => void batches.push(pieces)).then(
+      await readOrders(
+        { name: file.name, content: await contentOf(file) },
+        mapper,
+        feed,
+        (pieces) => void batches.push(pieces),
+      ).then(
         (reading) => good.push({ file, ...reading, pieces: batches.flat() }),
         () => others.push(file),
       );

@@ -1,7 +1,9 @@
 /** The rules that orders follow in any format, and what becomes of a file that breaks them. */
 import { type Problem, Problems, Rejection } from "../errors.ts";
 import { counted, quote } from "../text.ts";
-import type { FieldReader, PlacedRecord } from "./field-reader.ts";
+import { isTotalsLabel } from "../formats/totals.ts";
+import type { PlacedRecord } from "../formats/format.ts";
+import type { FieldReader } from "./field-reader.ts";
 import type { Field } from "./mapper.ts";
 import { formatMoney, roundMoney } from "./money.ts";
 import type { OrderPiece } from "./order.ts";
@@ -10,9 +12,6 @@ import { type OpenOrder, OrderBook } from "./order-book.ts";
 /** Stands in for an order's unreadable currency, so that the problems of its lines are reported too. */
 const NO_CURRENCY = "XXX";
 const MAX_LISTED_SKIPS = 10_000;
-
-/** About how many lines a reader gathers before it takes the pieces. */
-export const LINES_PER_BATCH = 500;
 
 export class OrderBuilder implements Disposable {
   /** Problems that reject the file. */
@@ -23,21 +22,72 @@ export class OrderBuilder implements Disposable {
   orderCount = 0;
   lineCount = 0;
   private book: OrderBook;
+  /** The order that the next line belongs to, unless it is a row that names another. */
+  private orderId?: string;
+  /** A tree's order that has had no line yet. */
+  private bareHead?: PlacedRecord;
 
   constructor(readonly fields: FieldReader, private skipsBadRows: boolean) {
     this.book = new OrderBook(fields.mapper.supplier);
   }
 
-  /** An order that has been begun. It takes lines until the next `takePieces`. */
-  find(orderId: string): OpenOrder | undefined {
-    return this.book.find(orderId);
+  add(record: PlacedRecord): void {
+    if (record.role === "head") return this.head(record);
+    if (record.role === "row") return this.row(record);
+    this.bareHead = undefined;
+    if (record.fault) return this.badRow([{ ...record.placeOf(), message: record.fault }]);
+    this.line(record, this.orderId === undefined ? undefined : this.book.find(this.orderId));
+  }
+
+  /** A table's row is a line with its order's fields beside it. With no order number, it belongs to the order above. */
+  private row(record: PlacedRecord): void {
+    const { fields } = this;
+    const fault = record.fault ?? this.totalsFault(record);
+    if (fault) {
+      this.orderId = undefined;
+      return this.badRow([{ ...record.placeOf(), message: fault }]);
+    }
+    fields.numbers.notice(record.cells ?? []);
+    if (!this.orderId || fields.text(record, "orderId") !== "") this.orderId = fields.orderId(record);
+    this.line(record, this.order(record, this.orderId));
+  }
+
+  private totalsFault(record: PlacedRecord): string | undefined {
+    const label = record.cells?.find(isTotalsLabel);
+    if (!label) return;
+    const [orderId, sku] = [this.fields.text(record, "orderId"), this.fields.text(record, "sku")];
+    if (orderId === label || sku === label || sku === "") {
+      return `this is a totals row (${quote(label)}), not an order line; leave it out`;
+    }
+  }
+
+  /** A tree's order, whose lines follow. */
+  private head(record: PlacedRecord): void {
+    const { fields } = this;
+    this.endHead();
+    if (record.fault) this.problems.add({ ...record.placeOf(), message: record.fault });
+    const orderId = fields.orderId(record);
+    if (orderId && this.book.find(orderId)) {
+      fields.complain(record, "orderId", "is the number of an earlier order in this file");
+    }
+    this.orderId = this.order(record, orderId)?.orderId;
+    this.bareHead = record;
+    // An order's own fields are no row that could be left out.
+    for (const problem of fields.problems.splice(0)) this.problems.add(problem);
+  }
+
+  private endHead(): void {
+    if (!this.bareHead) return;
+    this.problems.add({ ...this.bareHead.placeOf(), message: `the order has no lines at ${this.fields.mapper.lines}` });
   }
 
   /** The order of this id, begun from the record if it is new. A later record may leave the order's fields blank. */
-  order(record: PlacedRecord, orderId: string | undefined): OpenOrder | undefined {
+  private order(record: PlacedRecord, orderId: string | undefined): OpenOrder | undefined {
     const { fields } = this;
     const known = orderId === undefined ? undefined : this.book.find(orderId);
-    const orderDate = known && fields.text(record, "orderDate") === "" ? known.orderDate : fields.date(record);
+    const orderDate = known && fields.text(record, "orderDate") === ""
+      ? known.orderDate
+      : fields.date(record, "orderDate");
     const currency = known && fields.text(record, "currency") === "" ? known.currency : fields.currency(record);
     const stated = fields.optionalNumber(record, "orderTotal", currency);
     if (!orderId || !orderDate || !currency) return undefined;
@@ -50,7 +100,7 @@ export class OrderBuilder implements Disposable {
   }
 
   /** Adds the record's line, unless it or the order fields read with it have a problem. */
-  line(record: PlacedRecord, order: OpenOrder | undefined): void {
+  private line(record: PlacedRecord, order: OpenOrder | undefined): void {
     const read = this.fields.line(record, order?.currency ?? NO_CURRENCY);
     if (this.fields.problems.length > 0) return this.badRow(this.fields.problems.splice(0));
     if (!read || !order) return;
@@ -60,7 +110,7 @@ export class OrderBuilder implements Disposable {
     order.total = order.total.plus(read.total);
   }
 
-  badRow(problems: Problem[]): void {
+  private badRow(problems: Problem[]): void {
     this.skippedRows++;
     for (const problem of problems) (this.skipsBadRows ? this.skipped : this.problems).add(problem);
   }
@@ -73,10 +123,11 @@ export class OrderBuilder implements Disposable {
 
   /** Throws the file's rejection, if it has earned one. */
   finish(): void {
-    this.problems.addAll(this.fields.numbers.doubts());
+    this.endHead();
+    this.problems.addAll(this.fields.doubts());
     if (this.problems.count === 0 && this.fields.mapper.fields.orderTotal) this.checkControlSums();
     if (this.problems.count > 0) throw Rejection.of(this.problems);
-    if (this.lineCount > 0) return;
+    if (this.lineCount > 0 || this.fields.findings.isEmptyDay) return;
     throw this.skippedRows > 0
       ? new Rejection(`The file has no good row, and ${counted(this.skippedRows, "bad row")}`, this.skipped.describe())
       : new Rejection("The file has no order lines; it may be truncated");

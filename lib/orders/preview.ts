@@ -11,5 +11,9 @@ export async function previewOrders(
   feed: IntakeFeed,
   upload: Upload,
 ): Promise<{ orders: Order[]; report?: string }> {
-  return await readWholeOrders(await contentOf(upload), await loadMapper(settings.resolve(feed.mapper)), feed);
+  return await readWholeOrders(
+    { name: upload.name, content: await contentOf(upload) },
+    await loadMapper(settings.resolve(feed.mapper)),
+    feed,
+  );
 }

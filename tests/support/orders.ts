@@ -10,7 +10,10 @@ export const greenfieldOrder = (id) => GREENFIELD_CSV.replaceAll("GF-10231", id)
 /** Reads text or bytes with a mapper, in this process. */
 export function read(mapper, file, options = {}) {
   const bytes = typeof file === "string" ? new TextEncoder().encode(file) : file;
-  return readWholeOrders({ bytes }, { ...mapper, file: "mapper.ts" }, { skip_bad_rows: false, ...options });
+  return readWholeOrders({ name: options.name ?? "file", content: { bytes } }, { ...mapper, file: "mapper.ts" }, {
+    skip_bad_rows: false,
+    ...options,
+  });
 }
 
 /** The report of a file that must be rejected. */

@@ -1,0 +1,56 @@
+/** The mapper language: how a partner's file is laid out, and where it holds each of a job's fields. */
+import type { DateOrder } from "./dates.ts";
+import type { DecimalMark } from "./numbers.ts";
+import { SettingsError } from "../errors.ts";
+
+export const TABLE_FORMATS = ["csv"] as const;
+export const TREE_FORMATS = ["xml"] as const;
+export type TableFormat = (typeof TABLE_FORMATS)[number];
+export type TreeFormat = (typeof TREE_FORMATS)[number];
+export type FormatName = TableFormat | TreeFormat;
+
+/** A table's row or a tree's element, as a mapper's function sees it. */
+export interface SourceRecord {
+  /** The trimmed text of a column, or of the first match of a path; "" if nothing matches. */
+  text(path: string): string;
+  /** Every element that the path matches. A row has none. */
+  all(path: string): SourceRecord[];
+}
+
+/** `{ reject: "why" }` says that the record is at fault. */
+type Value = string | number | null | undefined | { reject: string };
+
+/** A path or column name, a constant, a cell above the table, a part of the file's name, or a function of the record. */
+export type Source =
+  | string
+  | { value: string | number }
+  | { cell: string }
+  | { fileName: RegExp }
+  | ((record: SourceRecord) => Value);
+
+export interface Notation {
+  dateOrder?: DateOrder;
+  decimalMark?: DecimalMark;
+}
+
+export interface TableLayout extends Notation {
+  /** The names of the columns, where the table has no headings. For fixed width, each one's first and last position. */
+  columns?: string[] | Record<string, [first: number, last: number]>;
+  /** `false` makes quotes ordinary text. */
+  quote?: boolean;
+  sheet?: string;
+  /** Picks the rows that are neither records nor faults. */
+  skipRow?: (row: SourceRecord) => boolean;
+}
+
+/** All that a format needs of a mapper, and the file that messages should name. */
+export interface Layout extends TableLayout {
+  format: FormatName;
+  file: string;
+}
+
+export type FieldMapper<Field extends string> = Layout & { fields: { [Name in Field]?: Source } };
+
+export function mapperError({ file }: { file: string }, key: string, complaint: string): SettingsError {
+  return new SettingsError(`${file}: ${key} ${complaint}`);
+}

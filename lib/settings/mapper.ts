@@ -1,0 +1,77 @@
+/** Loads a mapper's module and checks it. Each job adds its own keys and fields to the language's. */
+import { pathToFileURL } from "node:url";
+import { stripVTControlCharacters } from "node:util";
+import * as v from "valibot";
+import { reasonOf, SettingsError } from "../errors.ts";
+import { DATE_ORDERS } from "../formats/dates.ts";
+import { formatNamed } from "../formats/formats.ts";
+import { type Layout, mapperError, TABLE_FORMATS, TREE_FORMATS } from "../formats/mapper.ts";
+import { describeIssue } from "./issues.ts";
+import { count, flag, text } from "./values.ts";
+
+export const source = v.union(
+  [
+    text,
+    v.strictObject({ value: v.union([text, v.number()]) }),
+    v.strictObject({ cell: v.pipe(text, v.regex(/^[A-Z]{1,3}[1-9]\d*$/, 'must be a cell such as "B2"')) }),
+    v.strictObject({ fileName: v.instance(RegExp) }),
+    v.function(),
+  ],
+  'must be a path or column name, a constant such as { value: "USD" }, { cell: "B2" }, { fileName: /PO_(\\d+)/ }, ' +
+    "or a function of the record",
+);
+
+const notation = {
+  dateOrder: v.optional(v.picklist(DATE_ORDERS, 'must be "DMY", "MDY" or "YMD"')),
+  decimalMark: v.optional(v.picklist([".", ","], 'must be "." or ","')),
+};
+
+const tableKeys = {
+  columns: v.optional(v.union([v.array(v.string()), v.record(text, v.strictTuple([count, count]))])),
+  quote: v.optional(flag),
+  sheet: v.optional(text),
+  skipRow: v.optional(v.function("must be a function of the row")),
+};
+
+/** `keys` are a job's for every format, and `treeKeys` those that say where a tree holds its records. */
+export function mapperSchema(keys: v.ObjectEntries, treeKeys: v.ObjectEntries): v.GenericSchema {
+  const names = [...TABLE_FORMATS, ...TREE_FORMATS].map((name) => `"${name}"`);
+  return v.variant("format", [
+    v.strictObject({ ...keys, ...notation, ...tableKeys, format: v.picklist(TABLE_FORMATS) }),
+    v.strictObject({ ...keys, ...notation, ...treeKeys, format: v.picklist(TREE_FORMATS) }),
+  ], `must be ${names.slice(0, -1).join(", ")} or ${names.at(-1)}`);
+}
+
+/** The module's default export, as yet unchecked. */
+export async function importMapper(file: string): Promise<unknown> {
+  const module = await import(pathToFileURL(file).href).catch((cause) => {
+    throw new SettingsError(
+      `${file}: the mapper cannot be loaded: ${reasonOf(stripVTControlCharacters(String(cause)))}`,
+    );
+  });
+  if (!module.default) throw new SettingsError(`${file}: the mapper must be the default export: export default { … }`);
+  return module.default;
+}
+
+export function checkMapper<Mapper>(mapper: unknown, schema: v.GenericSchema, file: string): Mapper & { file: string } {
+  const { issues } = v.safeParse(schema, mapper);
+  if (issues) throw new SettingsError(`${file}: ${issues.map((issue) => describeIssue(issue)).join("; ")}`);
+  return { ...mapper as Mapper, file };
+}
+
+/** Checks the paths of a tree's fields, and those in `others`, by their keys. */
+export async function checkPaths(mapper: Layout & { fields: object }, others: Record<string, unknown>): Promise<void> {
+  if (TABLE_FORMATS.some((name) => name === mapper.format)) return;
+  const { checkPath } = await formatNamed(mapper.format);
+  const fields = Object.entries(mapper.fields).map(([field, source]) => [`fields.${field}`, source] as const);
+  for (const [key, path] of [...Object.entries(others), ...fields]) {
+    if (path instanceof Object && "cell" in path) {
+      throw mapperError(mapper, key, "names a cell, which only a table has");
+    }
+    try {
+      if (typeof path === "string") checkPath?.(path);
+    } catch (error) {
+      throw mapperError(mapper, key, `is wrong: ${reasonOf(error)}`);
+    }
+  }
+}
