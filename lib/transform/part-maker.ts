@@ -103,3 +103,17 @@ function faultOf(settings: Settings, { stylesheet, processor, params }: Transfor
     return ["processor", 'must have "{params}" where the parameters go, as name=value'];
   }
 }
+
+export async function makeParts(
+  maker: PartMaker,
+  content: Content,
+  workFolder: () => Promise<string>,
+  observer: import("./parts.ts").Observer,
+): Promise<import("./parts.ts").Parts> {
+  const { spool, method } = await maker.make(content, await workFolder(), {
+    begin: (method) => observer.begin(method),
+    advance: (position) => observer.advance(position, position),
+    message: (text) => observer.message(text),
+  });
+  return { method, count: spool.parts, records: spool.records, read: (number, reader) => spool.read(number, reader) };
+}

@@ -1,6 +1,6 @@
 import { closeSync, openSync, writeFileSync } from "node:fs";
 import type { Chunks, RangeReader } from "./files.ts";
-import { type SplitRules, Splitter } from "./splitter.ts";
+import { type SplitRules, Splitter } from "./split/splitter.ts";
 
 /** Every part of one document, end to end in one work file. */
 export class Spool {

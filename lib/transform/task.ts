@@ -7,7 +7,7 @@ import { type Chunks, readInChunks } from "./files.ts";
 import { Spool } from "./spool.ts";
 import type { Workers } from "./workers.ts";
 import { plainXml } from "./xml/plain.ts";
-import { type Malformed, OverLimit, Scanner } from "./xml/scanner.ts";
+import { type Malformed, OverLimit, Scanner } from "./split/scanner.ts";
 import type { EngineName } from "./xslt/engine.ts";
 
 export interface Method {

@@ -5,7 +5,7 @@ import { Obstacle } from "./analysis/obstacle.ts";
 import { type Chunks, type Range, sizeOf } from "./files.ts";
 import type { Spool } from "./spool.ts";
 import { badResult, checkInput, type Method, type Parts, spool, spoolChecked, type Task } from "./task.ts";
-import { Malformed, OverLimit } from "./xml/scanner.ts";
+import { Malformed, OverLimit } from "./split/scanner.ts";
 import type { EngineName, Result } from "./xslt/engine.ts";
 import { isYes, type Stylesheet } from "./xslt/stylesheet.ts";
 

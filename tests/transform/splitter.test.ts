@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import * as fc from "fast-check";
 import { Rejection } from "../../lib/errors.ts";
-import { Splitter } from "../../lib/transform/splitter.ts";
+import { Splitter } from "../../lib/transform/split/splitter.ts";
 import { elementsAt, elementsIn } from "./support.ts";
 
 function split(xml, rules, readSize = Infinity) {

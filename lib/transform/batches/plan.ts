@@ -2,7 +2,7 @@ import { setImmediate } from "node:timers/promises";
 import { Obstacle } from "../analysis/obstacle.ts";
 import { obstacleIn } from "../analysis/program.ts";
 import { type Range, RangeReader, sizeOf } from "../files.ts";
-import { stepsOf } from "../split-paths.ts";
+import { stepsOf } from "../split/paths.ts";
 import type { Stylesheet } from "../xslt/stylesheet.ts";
 import { type Survey, survey } from "./survey.ts";
 

@@ -4,7 +4,7 @@ import { SaxesParser } from "saxes";
 import { Obstacle } from "../analysis/obstacle.ts";
 import type { Shape } from "../analysis/places.ts";
 import { readInChunks } from "../files.ts";
-import { Scanner, type Visitor } from "../xml/scanner.ts";
+import { Scanner, type Visitor } from "../split/scanner.ts";
 
 const BYTES_BETWEEN_CUTS = 32 * 1024;
 /** Every batch carries the trailer, so a longer one is spread over the batches as the records are. */

@@ -1,4 +1,4 @@
-import { counted, quote } from "../text.ts";
+import { counted, quote } from "../../text.ts";
 
 const MAX_NAMES_COUNTED = 1000;
 const MAX_NAMES_LISTED = 5;

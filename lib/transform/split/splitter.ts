@@ -4,9 +4,9 @@
  */
 
 import { Buffer } from "node:buffer";
-import { Rejection } from "../errors.ts";
-import { PathStep } from "./split-paths.ts";
-import { Scanner, type Visitor } from "./xml/scanner.ts";
+import { Rejection } from "../../errors.ts";
+import { PathStep } from "./paths.ts";
+import { Scanner, type Visitor } from "./scanner.ts";
 
 const DECLARATION = Buffer.from('<?xml version="1.0" encoding="UTF-8"?>\n');
 

@@ -1,0 +1,1 @@
+export { RangeReader } from "./files.ts";
