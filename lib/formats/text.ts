@@ -6,6 +6,8 @@ import { chunksOf, type Content } from "./content.ts";
 const WORKBOOK_SIGNATURES = ["504b0304", "d0cf11e0"];
 /** Room for an XML declaration. Further on, the library would also obey a <meta> tag quoted in the data. */
 const DECLARATION_BYTES = 100;
+const DECLARED_ENCODING = /^\s*<\?xml\s[^>]*encoding/;
+const WHITE_SPACE = Buffer.from(" \t\r\n");
 
 /**
  * A file's text, piece by piece, with every kind of line end as "\n". A byte-order mark or an XML declaration
@@ -13,13 +15,14 @@ const DECLARATION_BYTES = 100;
  */
 export async function* textOf(content: Content, encoding = "utf-8"): AsyncGenerator<string> {
   let decoder: TextDecoder | undefined;
+  let isDeclared = false;
   let heldReturn = "";
   async function decode(chunk?: Uint8Array): Promise<string> {
     let text: string;
     try {
       text = heldReturn + decoder!.decode(chunk, { stream: chunk !== undefined });
     } catch {
-      throw await badCharacter(content, decoder!.encoding, "\uFFFD");
+      throw await badCharacter(content, decoder!.encoding, "\uFFFD", isDeclared);
     }
     if (text.includes("\0")) throw await badCharacter(content, decoder!.encoding, "\0");
     // The line feed that belongs to a last carriage return may be in the next chunk.
@@ -27,8 +30,11 @@ export async function* textOf(content: Content, encoding = "utf-8"): AsyncGenera
     return text.slice(0, text.length - heldReturn.length).replace(/\r\n?/g, "\n");
   }
   for await (const chunk of chunksOf(content)) {
-    if (!decoder) refuseWorkbook(chunk);
-    decoder ??= decoderFor(chunk, encoding);
+    if (!decoder) {
+      refuseWorkbook(chunk);
+      decoder = decoderFor(chunk, encoding);
+      isDeclared = DECLARED_ENCODING.test(Buffer.from(chunk.subarray(0, DECLARATION_BYTES)).toString());
+    }
     yield await decode(chunk);
   }
   if (!decoder) throw new Rejection("The file is empty");
@@ -36,7 +42,8 @@ export async function* textOf(content: Content, encoding = "utf-8"): AsyncGenera
 }
 
 export function decoderFor(start: Uint8Array, defaultEncoding = "utf-8"): TextDecoder {
-  const name = getEncoding(start, { defaultEncoding, maxBytes: DECLARATION_BYTES });
+  const first = start.findIndex((byte) => !WHITE_SPACE.includes(byte));
+  const name = getEncoding(start.subarray(Math.max(first, 0)), { defaultEncoding, maxBytes: DECLARATION_BYTES });
   // The Encoding Standard's name for those that it rules out, such as ISO-2022-KR.
   if (name === "replacement") throw new Rejection("The file declares an encoding that is not read; save it as UTF-8");
   return new TextDecoder(name, { fatal: true });
@@ -54,7 +61,7 @@ function refuseWorkbook(start: Uint8Array): void {
 }
 
 /** Reads the file again, leniently, to find the line of the first `character`. */
-async function badCharacter(content: Content, encoding: string, character: "\0" | "\uFFFD"): Promise<Rejection> {
+async function badCharacter(content: Content, encoding: string, character: "\0" | "\uFFFD", isDeclared = false): Promise<Rejection> {
   const decoder = new TextDecoder(encoding);
   let line = 1;
   for await (const chunk of chunksOf(content)) {
@@ -64,6 +71,8 @@ async function badCharacter(content: Content, encoding: string, character: "\0" 
   }
   const message = character === "\0"
     ? `holds a NUL character, so the file is damaged or is not ${encoding} text; save it as UTF-8, or set the feed's encoding`
+    : isDeclared
+    ? `holds bytes that are not ${encoding} text, which its XML declaration promises; the declaration outranks the feed's encoding setting, so correct it, or save the file as it says`
     : `holds bytes that are not ${encoding} text; save the file as UTF-8, or set the feed's encoding, such as "windows-1252"`;
   return Rejection.of({ line, message });
 }
