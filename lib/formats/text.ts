@@ -61,7 +61,12 @@ function refuseWorkbook(start: Uint8Array): void {
 }
 
 /** Reads the file again, leniently, to find the line of the first `character`. */
-async function badCharacter(content: Content, encoding: string, character: "\0" | "\uFFFD", isDeclared = false): Promise<Rejection> {
+async function badCharacter(
+  content: Content,
+  encoding: string,
+  character: "\0" | "\uFFFD",
+  isDeclared = false,
+): Promise<Rejection> {
   const decoder = new TextDecoder(encoding);
   let line = 1;
   for await (const chunk of chunksOf(content)) {
