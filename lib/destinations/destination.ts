@@ -6,6 +6,8 @@ export interface Message {
   name: string;
   body: Uint8Array<ArrayBuffer>;
   headers?: Record<string, string>;
+  /** Kafka keeps the messages that share this in order. It is `key` by default. */
+  partitionKey?: string;
 }
 
 /** Where things go: a web service, Kafka, a mail relay or a folder. */
@@ -14,4 +16,32 @@ export interface Destination<Sent extends Message = Message> extends Partial<Asy
   send(message: Sent): Promise<void>;
   /** For `doctor`: reaches the destination and sends nothing. Describes what it found, or throws. */
   check(): Promise<string>;
+}
+
+/** Messages that arrive all or none. In a folder they are the lines of one file. */
+export interface Publication {
+  /** From 1, and higher than any that its producer has sent before. */
+  number: number;
+  name: string;
+  messages: Iterable<Message>;
+}
+
+/** Commits each publication together with a receipt. After an error it must not be used again. */
+export interface Producer extends AsyncDisposable {
+  /** Kafka takes them all in one transaction. */
+  publish(publications: Publication[]): Promise<void>;
+  /** The last publications went out, but the next ones need a new producer. */
+  readonly isSpent: boolean;
+}
+
+/** A destination for what must arrive exactly once: it can say, after a crash, whether a publication did. */
+export interface TransactionalDestination extends Destination {
+  /** What the ledger calls it, such as "topic contractor-payroll". */
+  readonly name: string;
+  /** `id` must never have been used before. */
+  openProducer(id: string): Promise<Producer>;
+  /** Makes sure that the producer can never publish again, and then reads its receipt, unless that is gone. */
+  wasPublished(producerId: string, number: number): Promise<boolean | undefined>;
+  /** For a destination whose receipts do not expire: the producers that have some here, and their removal. */
+  receipts?: { producers(): Promise<string[]>; remove(producerId: string): Promise<void> };
 }

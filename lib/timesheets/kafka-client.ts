@@ -11,7 +11,7 @@ import {
   Producer,
 } from "@platformatic/kafka";
 import type { Settings } from "../settings/settings.ts";
-import type { KafkaDestination } from "../settings/timesheets.ts";
+import type { KafkaTopic } from "../settings/kafka.ts";
 
 const CONNECT_TIMEOUT_MS = 3_000;
 const STEP_TIMEOUT_MS = 10_000;
@@ -27,7 +27,7 @@ export class KafkaClient implements AsyncDisposable {
   repeatedCommit = false;
   private lastRetried?: Error;
 
-  constructor(private readonly destination: KafkaDestination, settings: Settings, transactionalId: string) {
+  constructor(private readonly destination: KafkaTopic, settings: Settings, transactionalId: string) {
     const { brokers, tls, sasl } = destination;
     const pem = (path?: string): string | undefined => path && Deno.readTextFileSync(settings.resolve(path));
     const options: BaseOptions = {

@@ -7,7 +7,7 @@ import { Buffer } from "node:buffer";
 import type { Consumer, Message, MessageToProduce } from "@platformatic/kafka";
 import { counted } from "../text.ts";
 import type { Settings } from "../settings/settings.ts";
-import type { KafkaDestination } from "../settings/timesheets.ts";
+import type { KafkaTopic } from "../settings/kafka.ts";
 import type { KafkaClient } from "./kafka-client.ts";
 import type { Batch, Fate, Outlet, Sender } from "./outlet.ts";
 import { rowId, rowJson } from "./row.ts";
@@ -20,7 +20,7 @@ const [FILE_HEADER, ROW_ID_HEADER] = ["filehub-file", "filehub-row-id"].map((nam
 export class KafkaOutlet implements Outlet {
   readonly destination: string;
 
-  constructor(private readonly kafka: KafkaDestination, private readonly settings: Settings) {
+  constructor(private readonly kafka: KafkaTopic, private readonly settings: Settings) {
     this.destination = `topic ${kafka.topic}`;
   }
 

@@ -1,0 +1,33 @@
+import * as v from "valibot";
+import { secret, text, textOrList } from "./values.ts";
+
+const tlsFiles = v.pipe(
+  v.strictObject({ ca_file: v.optional(text), certificate_file: v.optional(text), key_file: v.optional(text) }),
+  v.check((files) => !files.certificate_file === !files.key_file, "needs both certificate_file and key_file"),
+);
+
+const tlsSwitch = v.pipe(
+  v.boolean('must be true, false or a table such as { ca_file = "ca.pem" }'),
+  v.transform((on): v.InferOutput<typeof tlsFiles> | undefined => on ? {} : undefined),
+);
+
+const MECHANISMS = ["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] as const;
+
+const sasl = v.strictObject({
+  mechanism: v.pipe(text, v.toUpperCase(), v.picklist(MECHANISMS, `must be one of ${MECHANISMS.join(", ")}`)),
+  username: text,
+  password: secret,
+});
+
+/** A `deliver` that names a Kafka topic. */
+export const kafkaTopic = v.strictObject({
+  brokers: v.pipe(
+    textOrList,
+    v.everyItem((broker) => /^(\[.+\]|[^\s:/,]+)(:\d+)?$/.test(broker), 'must be a list such as ["host:9092"]'),
+  ),
+  topic: v.pipe(text, v.regex(/^[\w.-]+$/, "must have only letters, digits, dots, dashes and underscores")),
+  tls: v.optional(v.lazy((input) => typeof input === "object" ? tlsFiles : tlsSwitch)),
+  sasl: v.optional(sasl),
+});
+
+export type KafkaTopic = v.InferOutput<typeof kafkaTopic>;
