@@ -88,7 +88,7 @@ function intake(title: string, orders: number): Inputs {
 function copyCommand(site: Site, inputs: string): string[] {
   const copies = [
     `orders (id, order_id, supplier_code, order_date, order_total, currency) from '${inputs}/orders.csv'`,
-    `order_lines from '${inputs}/lines.csv'`,
+    `order_lines (order_id, line_number, sku, description, quantity, unit_price, line_total) from '${inputs}/lines.csv'`,
   ].flatMap((copy) => ["-c", `\\copy ${copy} csv`]);
   return ["psql", "-X", "--single-transaction", "-v", "ON_ERROR_STOP=1", ...copies, site.database];
 }
