@@ -1,34 +1,37 @@
-/** The state of each feed, as the page, `status`, the metrics and the daily summary tell it. */
+/** The state of each feed, as the page, `status`, the metrics, the alerts and the daily summary tell it. */
+import { Cron } from "croner";
+import * as v from "valibot";
 import type { Sql } from "../database/database.ts";
 import { feedKeys } from "../settings/feed.ts";
 import { FILE_JOBS, type FileJobName, type Settings } from "../settings/settings.ts";
-import { type Due, dueTimes } from "./expected.ts";
-import { fileColumns, heldUpFiles, isFaulty, type LedgerFile, noteOn, shownOutcome } from "./files.ts";
+import { cron } from "../settings/values.ts";
 import { localTime } from "../text.ts";
+import { type Due, dueTimes } from "./expected.ts";
+import { type FeedFacts, feedFacts, latestFile, latestProblem } from "./feed-facts.ts";
+import { heldUpFiles, type LedgerFile, noteOn } from "./files.ts";
 
 /** Worst first. A feed is `new` until its first poll. */
-const STATES = ["failing", "late", "rejected", "incomplete", "stuck", "new", "ok"] as const;
-const STUCK_MS = 60 * 60 * 1000;
+const STATES = ["failing", "stale", "late", "rejected", "incomplete", "stuck", "new", "ok"] as const;
+const HOUR_MS = 60 * 60 * 1000;
+/** With no `[schedule]` to go by, a job may rest over a weekend. */
+const MAX_REST_MS = 72 * HOUR_MS;
 const MAX_HELD_UP_LISTED = 10;
-const LATEST_FAULTY_READ = 500;
 
-interface FeedFacts extends Due {
-  name: string;
+export interface TimedFeed extends FeedFacts, Due {
   job: FileJobName;
-  lastPolledAt: Date | null;
-  lastSuccessAt: Date | null;
-  /** Why the latest poll failed. */
-  error: string | null;
+  /** Its job should have polled it again by now. */
+  isStale: boolean;
+}
+
+interface FeedDetails extends TimedFeed {
   lastFile?: LedgerFile;
-  /** A recent file that was rejected or had rows left out, and that nothing has made up for. */
+  /** The latest of its open problems, a rejection before all others. */
   faultyFile?: LedgerFile;
-  waiting: number;
-  failed: number;
   /** The first few of the files that wait or fail. */
   heldUp: LedgerFile[];
 }
 
-export interface FeedStatus extends FeedFacts {
+export interface FeedStatus extends FeedDetails {
   state: typeof STATES[number];
   /** What is wrong, in a sentence. */
   problem?: string;
@@ -36,67 +39,64 @@ export interface FeedStatus extends FeedFacts {
 
 /** Every feed in the settings, the worst first. */
 export async function feedStatuses(sql: Sql, settings: Settings): Promise<FeedStatus[]> {
-  const [faulty, ...feeds] = await Promise.all([
-    recentlyFaulty(sql),
-    ...FILE_JOBS.flatMap((job) => settings.feedNames(job).map((name) => factsOf(sql, settings, job, name))),
+  const feeds = await Promise.all((await timedFeeds(sql, settings)).map((feed) => statusOf(sql, settings, feed)));
+  return feeds.sort((a, b) => STATES.indexOf(a.state) - STATES.indexOf(b.state) || a.name.localeCompare(b.name));
+}
+
+/** Every feed in the settings, held against the clock. It takes one query. */
+export async function timedFeeds(sql: Sql, settings: Settings): Promise<TimedFeed[]> {
+  const feeds = FILE_JOBS.flatMap((job) => settings.feedNames(job).map((name) => ({ name, job })));
+  return (await feedFacts(sql, feeds)).map((facts, index) => {
+    const { name, job } = feeds[index];
+    // Only this key is read, so that no command needs the other jobs' secrets. A wrong value fails the feed's own job.
+    const expect = settings.read(v.fallback(feedKeys.expect, undefined), job, name, "expect");
+    const due = expect ? dueTimes(expect, settings.timezone, facts.lastSentAt ?? undefined) : {};
+    if (due.missedAt && facts.excusedUntil && due.missedAt <= facts.excusedUntil) due.missedAt = undefined;
+    return { ...facts, job, ...due, isStale: isStale(settings, job, facts, expect) };
+  });
+}
+
+export async function statusOf(sql: Sql, settings: Settings, feed: TimedFeed): Promise<FeedStatus> {
+  const [lastFile, faultyFile, heldUp] = await Promise.all([
+    latestFile(sql, feed.name),
+    feed.rejected + feed.incomplete > 0 ? latestProblem(sql, feed.name) : undefined,
+    feed.waiting + feed.failed > 0 ? heldUpFiles(sql, feed.name, MAX_HELD_UP_LISTED) : [],
   ]);
-  return feeds.map((feed) => ({ ...feed, faultyFile: faulty.find((file) => file.feed === feed.name) }))
-    .map((feed) => ({ ...feed, ...verdictOn(feed, settings.timezone) }))
-    .sort((a, b) => STATES.indexOf(a.state) - STATES.indexOf(b.state) || a.name.localeCompare(b.name));
+  const details = { ...feed, lastFile, faultyFile, heldUp };
+  return { ...details, ...verdictOn(details, settings.timezone) };
 }
 
 export function lateness(missedAt: Date, timezone: string): string {
   return `No file has come for ${localTime(missedAt, timezone)}`;
 }
 
-async function factsOf(sql: Sql, settings: Settings, job: FileJobName, name: string): Promise<FeedFacts> {
-  const [[poll], lastFile] = await Promise.all([
-    sql<Pick<FeedFacts, "lastPolledAt" | "lastSuccessAt" | "error" | "waiting" | "failed">[]>`
-      select last_polled_at as "lastPolledAt", last_success_at as "lastSuccessAt", error, waiting, failed
-      from (
-        select count(*) filter (where ${shownOutcome(sql)} = 'waiting')::int as waiting,
-          count(*) filter (where ${shownOutcome(sql)} = 'failed')::int as failed
-        from filehub_arrivals where feed = ${name} and closed_at is null
-      ) counts left join filehub_feeds on name = ${name}`,
-    latestFile(sql, name),
-  ]);
-  const heldUp = poll.waiting + poll.failed > 0 ? await heldUpFiles(sql, name, MAX_HELD_UP_LISTED) : [];
-  // Only this key is read, so that the summary needs none of the other jobs' secrets.
-  const expect = settings.read(feedKeys.expect, job, name, "expect");
-  const due = expect ? dueTimes(expect, settings.timezone, lastFile?.firstSeenAt) : {};
-  return { name, job, ...poll, lastFile, heldUp, ...due };
+function isStale(
+  settings: Settings,
+  job: FileJobName,
+  { lastPolledAt, isJobRunning }: FeedFacts,
+  expect?: string,
+): boolean {
+  if (!lastPolledAt || isJobRunning) return false;
+  const nextAfterPoll = (pattern: string): number =>
+    Number(new Cron(pattern, { timezone: settings.timezone }).nextRun(lastPolledAt) ?? Infinity);
+  const schedule = settings.read(v.fallback(v.optional(cron), undefined), "schedule", job);
+  if (schedule) return Date.now() > nextAfterPoll(schedule) + HOUR_MS;
+  return Date.now() > Math.max(+lastPolledAt + MAX_REST_MS, expect ? nextAfterPoll(expect) + 24 * HOUR_MS : 0);
 }
 
-/** The latest file that arrived in full. */
-async function latestFile(sql: Sql, feed: string): Promise<LedgerFile | undefined> {
-  // With `feed =`, the planner may walk the whole ledger backwards in search of a quiet feed's last file.
-  const [file] = await sql<LedgerFile[]>`
-    select ${fileColumns(sql)} from filehub_arrivals
-    where feed between ${feed} and ${feed} and ${shownOutcome(sql)} not in ('waiting', 'withdrawn')
-    order by feed desc, id desc limit 1`;
-  return file;
-}
-
-/** For each feed, the latest faulty file of the past day that was neither retried nor followed by one of its name. */
-async function recentlyFaulty(sql: Sql): Promise<LedgerFile[]> {
-  return await sql<LedgerFile[]>`
-    select distinct on (feed) ${fileColumns(sql)}
-    from (select * from filehub_arrivals where ${isFaulty(sql)} order by id desc limit ${LATEST_FAULTY_READ}) faulty
-    where decided_at > now() - interval '1 day' and retried_at is null and not exists (
-      select from (select id, feed, outcome from filehub_arrivals where lower(name) = lower(faulty.name) offset 0) later
-      where later.id > faulty.id and later.feed = faulty.feed and later.outcome = 'processed'
-    )
-    order by feed, id desc`;
-}
-
-function verdictOn(feed: FeedFacts, timezone: string): Pick<FeedStatus, "state" | "problem"> {
-  const { error, missedAt, lastFile, heldUp: [held] } = feed;
+function verdictOn(feed: FeedDetails, timezone: string): Pick<FeedStatus, "state" | "problem"> {
+  const { error, missedAt, faultyFile, lastPolledAt, heldUp: [held] } = feed;
   const about = (file: LedgerFile): string => `${file.name}: ${noteOn(file)}`;
   if (held?.outcome === "failed") return { state: "failing", problem: about(held) };
   if (error) return { state: "failing", problem: error };
+  if (feed.isStale) {
+    return {
+      state: "stale",
+      problem: `The job ${feed.job} has not polled it since ${localTime(lastPolledAt!, timezone)}`,
+    };
+  }
   if (missedAt) return { state: "late", problem: lateness(missedAt, timezone) };
-  const faulty = lastFile?.outcome === "rejected" && !lastFile.retriedAt ? lastFile : feed.faultyFile;
-  if (faulty) return { state: faulty.outcome === "rejected" ? "rejected" : "incomplete", problem: about(faulty) };
-  if (held && Date.now() - +held.firstSeenAt > STUCK_MS) return { state: "stuck", problem: about(held) };
-  return { state: feed.lastPolledAt ? "ok" : "new" };
+  if (faultyFile) return { state: feed.rejected > 0 ? "rejected" : "incomplete", problem: about(faultyFile) };
+  if (held && Date.now() - +held.firstSeenAt > HOUR_MS) return { state: "stuck", problem: about(held) };
+  return { state: lastPolledAt ? "ok" : "new" };
 }

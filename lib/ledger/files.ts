@@ -17,6 +17,8 @@ export interface LedgerFile {
   closedAt: Date | null;
   retriedAt: Date | null;
   archivedPath: string | null;
+  /** It was rejected or had rows left out, and has been neither put right nor dismissed. */
+  isOpenProblem: boolean;
 }
 
 export interface FileDetails extends LedgerFile {
@@ -24,6 +26,10 @@ export interface FileDetails extends LedgerFile {
   sha256: string | null;
   attempts: number;
   crashes: number;
+  resolvedAt: Date | null;
+  /** What put it right, unless an operator dismissed it. */
+  resolution: string | null;
+  actions: { action: string; actor: string | null; at: string }[];
 }
 
 const MAX_HISTORY = 50;
@@ -39,18 +45,26 @@ export function fileColumns(sql: Sql): Fragment {
     id, feed, name, size::float8, ${shownOutcome(sql)} as outcome,
     case when claimed_by is null or decided_at is not null then coalesce(archive_error, reason) end as reason,
     report is not null as "hasReport", first_seen_at as "firstSeenAt", decided_at as "decidedAt",
-    closed_at as "closedAt", retried_at as "retriedAt", archived_path as "archivedPath"`;
+    closed_at as "closedAt", retried_at as "retriedAt", archived_path as "archivedPath",
+    ${isOpenProblem(sql)} as "isOpenProblem"`;
 }
 
-/** Rejected, or delivered with rows left out. It is worded as the two partial indexes are, so that they apply. */
+/** Rejected, or delivered with rows left out. It is worded as the partial indexes are, so that they apply. */
 export function isFaulty(sql: Sql): Fragment {
   return sql`(outcome = 'rejected' or report is not null)`;
+}
+
+export function isOpenProblem(sql: Sql): Fragment {
+  return sql`(${isFaulty(sql)} and retried_at is null and resolved_at is null)`;
 }
 
 /** Newest first. */
 export async function filesById(sql: Sql, ids: string[]): Promise<FileDetails[]> {
   return await sql<FileDetails[]>`
-    select ${fileColumns(sql)}, report, sha256, claims as attempts, crashes
+    select ${fileColumns(sql)}, report, sha256, claims as attempts, crashes, resolved_at as "resolvedAt", resolution, (
+        select coalesce(json_agg(json_build_object('action', action, 'actor', actor, 'at', done_at) order by done_at), '[]')
+        from filehub_actions where arrival_id = id
+      ) as actions
     from filehub_arrivals where id = any (${ids}::bigint[]) order by id desc`;
 }
 

@@ -1,10 +1,9 @@
 /** One pass over a job's feeds. Servers are polled side by side, so that a dead one holds up no other. */
-import { printable } from "../text.ts";
 import { openServer } from "../servers/open.ts";
 import type { Server } from "../servers/server.ts";
 import type { Feed } from "../settings/feed.ts";
 import { archiveFiles } from "../loop/archive.ts";
-import { asJson } from "../database/json.ts";
+import { type FeedPoll, recordPolls } from "../ledger/polls.ts";
 import { claimUnarchived } from "../loop/decided.ts";
 import { findReadyFiles, type ReadyFile } from "../loop/gate.ts";
 import type { FileJob } from "./job.ts";
@@ -12,8 +11,6 @@ import type { Run } from "../ledger/run.ts";
 import type { FolderPoll } from "../loop/poll.ts";
 import type { RunResult } from "../ledger/run-result.ts";
 import { takeFiles } from "../loop/take.ts";
-
-const MAX_UNMATCHED_NAMES = 200;
 
 export async function pollFeeds(run: Run, result: RunResult, job: FileJob, feeds: Feed[]): Promise<void> {
   await using resources = new AsyncDisposableStack();
@@ -48,7 +45,7 @@ export async function pollFeeds(run: Run, result: RunResult, job: FileJob, feeds
   }));
   suspects.sort((a, b) => a.files[0].crashes - b.files[0].crashes);
   for (const { poll, files } of suspects) await takeFiles(poll, files);
-  if (!run.signal.aborted) await recordPolls(run, result, feeds, unmatched);
+  if (!run.signal.aborted) await recordPolls(run.database.sql, pollsOf(result, feeds, unmatched));
 }
 
 /**
@@ -60,24 +57,11 @@ function suspectGroups(files: ReadyFile[]): ReadyFile[][] {
   return [...Map.groupBy(suspects, (file) => file.crashes === 1 ? "once" : file).values()];
 }
 
-async function recordPolls(
-  run: Run,
-  result: RunResult,
-  feeds: Feed[],
-  unmatched: Map<string, string[]>,
-): Promise<void> {
-  const { sql } = run.database;
+function pollsOf(result: RunResult, feeds: Feed[], unmatched: Map<string, string[]>): FeedPoll[] {
   const failures = [...result.errors, ...result.files.filter(({ outcome }) => outcome === "failed")];
-  const polls = feeds.map(({ name }) => ({
+  return feeds.map(({ name }) => ({
     name,
     error: failures.find(({ feed }) => feed === name)?.reason,
-    unmatched: (unmatched.get(name) ?? []).slice(0, MAX_UNMATCHED_NAMES).map(printable),
+    unmatched: unmatched.get(name) ?? [],
   }));
-  await sql`
-    insert into filehub_feeds as feeds (name, last_success_at, error, unmatched)
-    select name, case when error is null then now() end, error, unmatched
-    from jsonb_to_recordset(${asJson(sql, polls)}) polls (name text, error text, unmatched jsonb) order by name
-    on conflict (name) do update
-    set last_polled_at = now(), last_success_at = coalesce(excluded.last_success_at, feeds.last_success_at),
-      error = excluded.error, unmatched = excluded.unmatched`;
 }

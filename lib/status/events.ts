@@ -16,6 +16,10 @@ export function eventsOf(file: FileDetails): FileEvent[] {
     [file.decidedAt, [verdict ?? "Decided on", ...effort].filter(Boolean).join(", ")],
     [archivedPath ? file.closedAt : null, `Moved to ${archivedPath}`],
     [file.retriedAt, "Put back for another try"],
+    [file.resolution ? file.resolvedAt : null, `Put right: ${file.resolution}`],
+    ...file.actions.map((
+      { at, action, actor },
+    ): [Date, string] => [new Date(at), actor ? `${action} by ${actor}` : action]),
   ];
-  return events.flatMap(([at, text]) => at ? [{ at, text }] : []);
+  return events.flatMap(([at, text]) => at ? [{ at, text }] : []).sort((a, b) => +a.at - +b.at);
 }
