@@ -53,3 +53,8 @@ export function columns(rows: string[][], { alignLastRight = false } = {}): stri
     alignLastRight && index === widths.length - 1 ? cell.padStart(widths[index]) : cell.padEnd(widths[index]);
   return rows.map((row) => row.map(pad).join("  ").trimEnd());
 }
+
+/** A copy to keep. A piece of a long text would keep all of that text in memory. */
+export function detached(text: string): string {
+  return ` ${text}`.slice(1);
+}

@@ -29,7 +29,7 @@ class RowRecord implements PlacedRecord {
 export default {
   async *read({ content }, _layout, { paths, filled, encoding }, findings) {
     await using file = await CsvFile.open(content, { required: paths, filled, encoding });
-    findings.suggestsDecimalComma = file.header.delimiter === ";";
+    findings.suggestsDecimalComma = file.header.delimiter !== ",";
     for await (const rows of file.batches()) yield rows.map((row) => new RowRecord(file, row));
   },
 } satisfies Format;

@@ -32,7 +32,11 @@ export function readDate(text: string, options: DateOptions): string | BadValue 
   let parts: RegExpMatchArray | null;
   if ((parts = day.match(NUMERIC))) return readNumeric([parts[1], parts[3], parts[4]], parts[2], options);
   if ((parts = day.match(COMPACT))) return isoDate(parts[1], parts[2], parts[3]) ?? impossible();
-  if ((parts = day.match(DAY_THEN_NAME))) return readNamed(parts[3], parts[2], parts[1]);
+  if ((parts = day.match(DAY_THEN_NAME))) {
+    // 26-Jun-23 begins with its day, as spreadsheets write it, unless the year is said to come first.
+    const isYearFirst = options.dateOrder === "YMD" && /^\d\d[-/. ]*[a-z]{3,}\W*\d\d$/.test(day);
+    return isYearFirst ? readNamed(parts[1], parts[2], parts[3]) : readNamed(parts[3], parts[2], parts[1]);
+  }
   if ((parts = day.match(NAME_THEN_DAY))) return readNamed(parts[3], parts[1], parts[2]);
   if ((parts = day.match(YEAR_THEN_NAME))) return readNamed(parts[1], parts[2], parts[3]);
   if (/^\d{5}([.,]\d+)?$/.test(day)) {

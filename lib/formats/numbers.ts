@@ -1,15 +1,16 @@
-// @ts-types="@types/big.js"
-import Big from "big.js";
-import { type Problem, Problems } from "../errors.ts";
+import { type Place, Problems } from "../errors.ts";
 import { quote } from "../text.ts";
 import { BadValue } from "./bad-value.ts";
+import { Decimal } from "./decimal.ts";
 
 export type DecimalMark = "." | ",";
 
 /** Digits on either side of the decimal mark. */
 const MAX_DIGITS = 30;
 
-const PLAIN = /^\d{1,15}(?:\.\d{1,2})?$/;
+/** Digits with at most one mark, which cannot be a thousands separator. */
+const PLAIN = /^\d{1,15}(?:[.,](?:\d\d?|\d{4,15}))?$/;
+const WITHIN_LIMIT = new RegExp(String.raw`^-?\d{1,${MAX_DIGITS}}(?:\.\d{1,${MAX_DIGITS}})?$`);
 const PARTS = /^([-+]?)([\d.,\s'’]+?)(?:e([-+]?\d{1,3}))?$/i;
 /** One separator before three digits: 1,250 or 1.250. */
 const EITHER_READING = /^[1-9]\d{0,2}([.,])\d{3}$/;
@@ -29,17 +30,23 @@ export interface NumberOptions {
 
 /** Reads the numbers of one file. Whether `1.250` is plain depends on the file's other numbers, so ask `doubts` last. */
 export class NumberReader {
-  private marksSeen = new Set<DecimalMark>();
+  private marksSeen = { ".": false, ",": false };
   private doubtful = new Problems();
 
   constructor(private options: NumberOptions) {}
 
-  read(text: string, place: Pick<Problem, "line" | "column"> = {}): Big | BadValue {
+  /** Most numbers are plain, and need neither a closer look nor their place. */
+  plain(text: string): Decimal | undefined {
+    if (!PLAIN.test(text)) return;
+    const mark = text.includes(".") ? "." : text.includes(",") ? "," : undefined;
+    if (!mark) return Decimal.of(text);
+    if (mark !== (this.options.decimalMark ?? mark)) return;
+    this.marksSeen[mark] = true;
+    return Decimal.of(mark === "," ? text.replace(",", ".") : text);
+  }
+
+  read(text: string, place: Place = {}): Decimal | BadValue {
     const { decimalMark, setting } = this.options;
-    if (decimalMark !== "," && PLAIN.test(text)) {
-      if (text.includes(".")) this.marksSeen.add(".");
-      return new Big(text);
-    }
     if (text === "") return new BadValue("is empty, but needs a number");
     const [, sign, digits, exponent] = text.length <= MAX_DIGITS * 3 && withLeadingSign(text).match(PARTS) || [];
     if (!/\d/.test(digits ?? "")) return new BadValue("is not a number");
@@ -55,20 +62,23 @@ export class NumberReader {
         `is not a number${decimalMark ? ` with ${quote(mark)} as its decimal mark (${setting})` : ""}`,
       );
     }
-    if (!separator && /[.,]/.test(digits)) this.marksSeen.add(mark);
-    const value = new Big(`${sign === "-" ? "-" : ""}0${whole.replace(/\D/g, "")}.${fraction || 0}e${exponent ?? 0}`);
-    const fits = value.e < MAX_DIGITS && value.c.length - value.e - 1 <= MAX_DIGITS;
+    if (!separator && /[.,]/.test(digits)) this.marksSeen[mark] = true;
+    const value = Decimal.of(
+      `${sign === "-" ? "-" : ""}0${whole.replace(/\D/g, "")}.${fraction || 0}e${exponent ?? 0}`,
+    );
+    const fits = WITHIN_LIMIT.test(value.toFixed());
     return fits ? value : new BadValue(`has more than ${MAX_DIGITS} digits before or after its decimal mark`);
   }
 
   /** A column that nobody reads can show the file's decimal mark too. */
   notice(cells: string[]): void {
-    if (cells.some((cell) => cell.includes(",") && DECIMAL_COMMA.test(cell))) this.marksSeen.add(",");
+    if (this.options.decimalMark || this.marksSeen[","]) return;
+    if (cells.some((cell) => cell.includes(",") && DECIMAL_COMMA.test(cell))) this.marksSeen[","] = true;
   }
 
   /** Numbers such as `1.250` that were read with a decimal point, in a file that gives reason to doubt it. */
   doubts(suggestsComma = this.options.isSemicolonFile): Problems {
-    const isDoubted = this.marksSeen.has(",") || (suggestsComma && !this.marksSeen.has("."));
+    const isDoubted = this.marksSeen[","] || (suggestsComma && !this.marksSeen["."]);
     return isDoubted ? this.doubtful : new Problems();
   }
 }
@@ -84,6 +94,6 @@ function markOf(digits: string, hasExponent: boolean): DecimalMark {
 }
 
 function bothReadings(digits: string, setting: string): string {
-  const [thousands, decimal] = [digits.replace(/\D/, ""), new Big(digits.replace(",", "."))];
+  const [thousands, decimal] = [digits.replace(/\D/, ""), Decimal.of(digits.replace(",", "."))];
   return `could be ${thousands} or ${decimal}; write it without a thousands separator, or set ${setting} to "." or ","`;
 }

@@ -1,15 +1,14 @@
 /** Turns the text that a mapper finds in a record into the Order's values, or into problems that name the place. */
-// @ts-types="@types/big.js"
-import Big from "big.js";
+import type { Decimal } from "../formats/decimal.ts";
 import { BadValue } from "../formats/bad-value.ts";
-import { Fields, withinLength } from "../formats/fields.ts";
+import { withinLength } from "../formats/codes.ts";
+import { Fields } from "../formats/fields.ts";
 import type { PlacedRecord } from "../formats/format.ts";
 import type { Field, LoadedMapper } from "./mapper.ts";
 import { formatMoney, isCurrency, roundMoney, withoutCurrencySign } from "./money.ts";
 import type { OrderLine } from "./order.ts";
 
 const MAX_DESCRIPTION_LENGTH = 100_000;
-const ZERO = new Big(0);
 
 export class FieldReader extends Fields<Field, LoadedMapper> {
   orderId(record: PlacedRecord): string | undefined {
@@ -18,17 +17,18 @@ export class FieldReader extends Fields<Field, LoadedMapper> {
 
   currency(record: PlacedRecord): string | undefined {
     return this.read(record, "currency", (text) => {
+      if (isCurrency(text)) return text;
       if (isCurrency(text.toUpperCase())) return text.toUpperCase();
       return new BadValue(`${text ? "is not" : "is empty, but needs"} a currency code, such as USD or EUR`);
     });
   }
 
   /** Undefined, with no problem, if the field is empty. */
-  optionalNumber(record: PlacedRecord, field: Field, currency?: string): Big | undefined {
+  optionalNumber(record: PlacedRecord, field: Field, currency?: string): Decimal | undefined {
     return this.text(record, field) === "" ? undefined : this.amount(record, field, currency);
   }
 
-  line(record: PlacedRecord, currency: string): { line: OrderLine; total: Big } | undefined {
+  line(record: PlacedRecord, currency: string): { line: OrderLine; total: Decimal } | undefined {
     const problemsBefore = this.problems.length;
     const sku = this.code(record, "sku", "a product code");
     const description = this.read(record, "description", (text) => withinLength(text, MAX_DESCRIPTION_LENGTH), true);
@@ -36,8 +36,8 @@ export class FieldReader extends Fields<Field, LoadedMapper> {
     const price = this.amount(record, "unitPrice", currency);
     const per = this.optionalNumber(record, "priceQuantity");
     const statedTotal = this.optionalNumber(record, "lineTotal", currency);
-    if (quantity?.lt(ZERO)) this.complain(record, "quantity", "is negative; a quantity must be 0 or more");
-    if (per?.lte(ZERO)) this.complain(record, "priceQuantity", "must be more than 0");
+    if (quantity?.isNegative) this.complain(record, "quantity", "is negative; a quantity must be 0 or more");
+    if (per && !per.gt(0)) this.complain(record, "priceQuantity", "must be more than 0");
     if (!sku || !quantity || !price || this.problems.length > problemsBefore) return undefined;
 
     // Divided last, so that 3 at 10.00 per 3 come to exactly 10.00.
@@ -51,11 +51,11 @@ export class FieldReader extends Fields<Field, LoadedMapper> {
     };
   }
 
-  private amount(record: PlacedRecord, field: Field, currency?: string): Big | undefined {
+  private amount(record: PlacedRecord, field: Field, currency?: string): Decimal | undefined {
     return this.number(
       record,
       field,
-      (text) => currency && /[^\d.,]/.test(text) ? withoutCurrencySign(text, currency) : text,
+      (text) => currency ? withoutCurrencySign(text, currency) : text,
     );
   }
 }

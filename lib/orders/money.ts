@@ -1,5 +1,4 @@
-// @ts-types="@types/big.js"
-import Big from "big.js";
+import type { Decimal } from "../formats/decimal.ts";
 
 /** ISO 4217's exceptions to two decimals. `Intl` gives the digits that people display, which differ for some. */
 const CURRENCIES_BY_DIGITS = {
@@ -11,11 +10,15 @@ const MINOR_DIGITS = new Map(
   Object.entries(CURRENCIES_BY_DIGITS).flatMap(([digits, codes]) => codes.split(" ").map((code) => [code, +digits])),
 );
 
+/** Current codes that `Intl` lacks. */
+const OTHER_CURRENCIES = "BOV CHE CHW COU MXV SLE USN VED XAD XCG XUA ZWG".split(" ");
+
 let currencies: Set<string> | undefined;
 const signs = new Map<string, RegExp>();
 
 export function isCurrency(code: string): boolean {
-  return (currencies ??= new Set([...Intl.supportedValuesOf("currency"), ...MINOR_DIGITS.keys()])).has(code);
+  return (currencies ??= new Set([...Intl.supportedValuesOf("currency"), ...OTHER_CURRENCIES, ...MINOR_DIGITS.keys()]))
+    .has(code);
 }
 
 function minorDigits(currency: string): number {
@@ -23,13 +26,13 @@ function minorDigits(currency: string): number {
 }
 
 /** Rounded half up to the currency's minor unit. */
-export function roundMoney(amount: Big, currency: string): Big {
-  return amount.round(minorDigits(currency), Big.roundHalfUp);
+export function roundMoney(amount: Decimal, currency: string): Decimal {
+  return amount.round(minorDigits(currency));
 }
 
 /** With all its digits, and at least those of the minor unit. */
-export function formatMoney(amount: Big, currency: string): string {
-  return amount.toFixed(Math.max(minorDigits(currency), amount.c.length - amount.e - 1));
+export function formatMoney(amount: Decimal, currency: string): string {
+  return amount.toFixed(minorDigits(currency));
 }
 
 /** Takes the currency's own code or symbol off an amount. Another currency's stays, so that the amount is refused. */

@@ -1,6 +1,6 @@
 /** Gathers a file's lines into orders. An order's rows may be scattered, so a little of each is kept to the end. */
-// @ts-types="@types/big.js"
-import Big from "big.js";
+import { Decimal } from "../formats/decimal.ts";
+import { detached } from "../text.ts";
 import { formatMoney } from "./money.ts";
 import type { OrderLine, OrderPiece } from "./order.ts";
 import { SpillingMap } from "./spilling-map.ts";
@@ -15,7 +15,7 @@ export interface OrderHead {
 }
 
 export interface OpenOrder extends OrderHead {
-  total: Big;
+  total: Decimal;
   earlierLines: number;
   lines: OrderLine[];
 }
@@ -36,14 +36,14 @@ export class OrderBook implements Disposable {
   }
 
   begin(head: OrderHead): OpenOrder {
-    return this.open.getOrInsert(head.orderId, { ...head, total: new Big(0), earlierLines: 0, lines: [] });
+    return this.open.getOrInsert(head.orderId, { ...head, total: Decimal.ZERO, earlierLines: 0, lines: [] });
   }
 
   /** The lines that were added since the last call. */
   takePieces(): OrderPiece[] {
     const orders = [...this.open.values()];
     this.open.clear();
-    for (const order of orders) this.parked.set(order.orderId, pack(order));
+    for (const order of orders) this.parked.set(detached(order.orderId), pack(order));
     return orders.filter(({ lines }) => lines.length > 0).map((order) => {
       const { orderId, orderDate, currency, total, lines, earlierLines, fileLine } = order;
       const { supplierCode } = this;
@@ -82,7 +82,7 @@ function unpack(orderId: string, packed: string): OpenOrder {
     currency,
     fileLine: Number(fileLine),
     statedTotal: statedTotal || undefined,
-    total: new Big(total),
+    total: Decimal.of(total),
     earlierLines: Number(earlierLines),
     lines: [],
   };

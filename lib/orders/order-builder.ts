@@ -48,7 +48,7 @@ export class OrderBuilder implements Disposable {
       return this.badRow([{ ...record.placeOf(), message: fault }]);
     }
     fields.numbers.notice(record.cells ?? []);
-    if (!this.orderId || fields.text(record, "orderId") !== "") this.orderId = fields.orderId(record);
+    if (!this.orderId || !fields.isBlank(record, "orderId")) this.orderId = fields.orderId(record);
     this.line(record, this.order(record, this.orderId));
   }
 
@@ -85,10 +85,8 @@ export class OrderBuilder implements Disposable {
   private order(record: PlacedRecord, orderId: string | undefined): OpenOrder | undefined {
     const { fields } = this;
     const known = orderId === undefined ? undefined : this.book.find(orderId);
-    const orderDate = known && fields.text(record, "orderDate") === ""
-      ? known.orderDate
-      : fields.date(record, "orderDate");
-    const currency = known && fields.text(record, "currency") === "" ? known.currency : fields.currency(record);
+    const orderDate = known && fields.isBlank(record, "orderDate") ? known.orderDate : fields.date(record, "orderDate");
+    const currency = known && fields.isBlank(record, "currency") ? known.currency : fields.currency(record);
     const stated = fields.optionalNumber(record, "orderTotal", currency);
     if (!orderId || !orderDate || !currency) return undefined;
     const statedTotal = stated && formatMoney(roundMoney(stated, currency), currency);

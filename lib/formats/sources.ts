@@ -1,0 +1,83 @@
+/** Gives the text of each kind of source that a mapper can name, and checks what its functions return. */
+import { reasonOf, Rejection } from "../errors.ts";
+import { BadValue } from "./bad-value.ts";
+import type { Findings, PlacedRecord } from "./format.ts";
+import { type Layout, mapperError, type Source, type SourceRecord } from "./mapper.ts";
+
+/** What a template or `String` makes of a value that is not there. */
+const MISSING_VALUE = /(?<![A-Za-z])(?:undefined|NaN|Invalid Date|\[object \w+\])(?![A-Za-z])/;
+
+export type TextReader = (record: PlacedRecord) => string | BadValue;
+
+/** The file that is being read. */
+export interface Reading {
+  layout: Layout;
+  fileName: string;
+  findings: Findings;
+}
+
+/** `key` is what messages call the source. */
+export function textReader(
+  source: Source | undefined,
+  key: string,
+  { layout, fileName, findings }: Reading,
+): TextReader {
+  if (source === undefined) return () => "";
+  if (typeof source === "string") return (record) => record.only(source);
+  if (typeof source === "function") {
+    return (record) => callMapper(layout, key, record, () => resultOf(source, record, layout));
+  }
+  if ("cell" in source) return () => findings.cells.get(source.cell) ?? "";
+  const text = "value" in source ? written(source.value, layout) : inName(source.fileName, fileName);
+  return () => text;
+}
+
+/** Runs a mapper's own code. If that fails, the mapper is at fault and the file is not. */
+export function callMapper<Result>(layout: Layout, key: string, record: PlacedRecord, call: () => Result): Result {
+  try {
+    return call();
+  } catch (error) {
+    if (error instanceof Rejection) throw error;
+    const { at = `line ${record.line}` } = record.placeOf();
+    throw mapperError(layout, key, `failed on ${at} of the file: ${reasonOf(error)}`);
+  }
+}
+
+/** The texts that a function reads from a record. */
+export function textsRead(source: (record: SourceRecord) => unknown, record: SourceRecord): string[] {
+  const texts: string[] = [];
+  const watched = (inner: SourceRecord): SourceRecord => ({
+    text: (path) => texts[texts.push(inner.text(path)) - 1],
+    all: (path) => inner.all(path).map(watched),
+  });
+  source(watched(record));
+  return texts;
+}
+
+/** A mapper's own value, as a file would have it. */
+export function written(value: string | number, { decimalMark = "." }: Layout): string | BadValue {
+  if (typeof value === "string") {
+    return value.includes("\0") ? new BadValue("holds a NUL character") : value.toWellFormed().trim();
+  }
+  if (!(Math.abs(value) <= Number.MAX_SAFE_INTEGER)) {
+    return new BadValue(`comes out of the mapper as ${value}, which is not an exact number`);
+  }
+  // A float has 15 true digits: 3 * 0.1 is 0.3.
+  return String(Number.isInteger(value) ? value : Number(value.toPrecision(15))).replace(".", decimalMark);
+}
+
+function resultOf(source: (record: SourceRecord) => unknown, record: SourceRecord, layout: Layout): string | BadValue {
+  const value = source(record) ?? "";
+  if (typeof value === "object" && "reject" in value) return new BadValue(String(value.reject));
+  if (typeof value !== "string" && typeof value !== "number") {
+    throw new Error('it must return text, a number or { reject: "why" }');
+  }
+  const missing = typeof value === "string" && value.match(MISSING_VALUE)?.[0];
+  if (!missing || textsRead(source, record).some((text) => text.includes(missing))) return written(value, layout);
+  return new BadValue(`comes out of the mapper with "${missing}" in place of a value`);
+}
+
+function inName(pattern: RegExp, fileName: string): string | BadValue {
+  const match = new RegExp(pattern).exec(fileName);
+  return match?.[match.length > 1 ? 1 : 0] || new BadValue(`is not in the file's name, which must match ${pattern}`);
+}
