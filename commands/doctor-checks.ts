@@ -44,7 +44,7 @@ async function checkDatabase(settings: Settings): Promise<string> {
   return `PostgreSQL ${parseInt(server_version)} ${place}, with the current schema`;
 }
 
-async function checkUrl(url: URL, headers: HeadersInit): Promise<string> {
+async function checkUrl(url: URL, headers: Record<string, string>): Promise<string> {
   for await (const _ of bodyOf(url, headers)) break;
   return `${url.origin}${url.pathname} answers`;
 }

@@ -1,6 +1,7 @@
 import { runFileJob } from "../lib/cli/run-job.ts";
 import type { FileJob } from "../lib/pipeline/job.ts";
-import { transformDestination, type TransformFeed, transformFeed } from "../lib/settings/transform.ts";
+import { transformDestination } from "../lib/settings/posting.ts";
+import { type TransformFeed, transformFeed } from "../lib/settings/transform.ts";
 import { checkTransform } from "../lib/transform/check.ts";
 import { transformAndPost } from "../lib/transform/handler.ts";
 import { previewTransform } from "../lib/transform/preview.ts";

@@ -1,5 +1,6 @@
 import * as v from "valibot";
-import { flag, headers, secret, text, textOrList, url } from "./values.ts";
+import { httpAccess } from "./http.ts";
+import { flag, secret, text, textOrList, url } from "./values.ts";
 
 const FOLDER_PREFIX = /^file:(\/\/(?=\/))?/;
 
@@ -23,7 +24,7 @@ const keysByScheme = {
   ),
   ftp: v.strictObject({ url: url("ftp"), password: v.optional(secret) }),
   ftps: v.strictObject({ url: url("ftps"), password: v.optional(secret), implicit_tls: v.optional(flag) }),
-  http: v.strictObject({ url: url("https", "http"), headers: v.optional(headers, {}) }),
+  http: httpAccess,
 };
 
 type Keys = typeof keysByScheme;

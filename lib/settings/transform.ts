@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { type Feed, feedKeys } from "./feed.ts";
-import { amount, count, folderOr, headers, text, textOrList, url } from "./values.ts";
+import { count, text, textOrList } from "./values.ts";
 
 const ELEMENT_PATH = /^(\/([\p{L}_][\p{L}\p{N}_.-]*:)?[\p{L}_][\p{L}\p{M}\p{N}_.·-]*)+$/u;
 const PATH_MESSAGE = 'must be element names from the root down, such as "/leads/lead"';
@@ -36,18 +36,7 @@ export const transformFeed = v.strictObject({
   max_records: v.optional(count),
   max_bytes: v.optional(count, 5_000_000),
   start_over: v.optional(count),
+  next_page: v.optional(v.pipe(text, v.regex(/^\/\w/, `must be a path such as "/feed/link[@rel='next']/@href"`))),
 });
-
-const webService = v.strictObject({
-  url: url("https", "http"),
-  headers: v.optional(headers, {}),
-  concurrency: v.optional(v.pipe(count, v.maxValue(32, "must be at most 32")), 1),
-  timeout: v.optional(count, 120),
-  retries: v.optional(v.pipe(amount, v.integer("must be a whole number")), 5),
-});
-
-export type WebService = v.InferOutput<typeof webService>;
-
-export const transformDestination = folderOr(webService);
 
 export type TransformFeed = Feed & v.InferOutput<typeof transformFeed>;

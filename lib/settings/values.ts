@@ -1,7 +1,10 @@
 /** Kinds of value that several sections share. No message repeats the value, which may be a secret. */
+import { Buffer } from "node:buffer";
 import * as v from "valibot";
 import { Cron } from "croner";
-import { keepSecret } from "../secrets.ts";
+import { keepOutOfAnswers, keepSecret } from "../secrets.ts";
+
+const MIN_TOKEN_LENGTH = 16;
 
 export const text = v.pipe(v.string("must be text in quotes"), v.nonEmpty("must not be empty"));
 
@@ -70,13 +73,23 @@ function everFires(pattern: string): boolean {
   return succeeds(() => new Cron(pattern, { utcOffset: 0 }).nextRun()!.getTime());
 }
 
-function keepUrlSecrets(address: URL): URL {
-  keepSecret(decodeURIComponent(address.password));
+/** A credential may be the password, the user, any value in the query or, as in a Slack address, a step of the path. */
+export function keepUrlSecrets(address: URL): URL {
+  const [user, password] = [address.username, address.password].map(decodeURIComponent);
+  keepSecret(password);
+  if (user || password) keepSecret(Buffer.from(`${keepOutOfAnswers(user)}:${password}`).toString("base64"));
   keepSecret(address.search.slice(1));
+  for (const pair of address.search.slice(1).split("&")) keepOutOfAnswers(pair.slice(pair.indexOf("=") + 1));
+  for (const value of address.searchParams.values()) keepOutOfAnswers(value);
+  for (const step of address.pathname.split("/")) if (step.length >= MIN_TOKEN_LENGTH) keepOutOfAnswers(step);
   return address;
 }
 
+/** A server may echo the whole value, or only the token, cookie or password in it. */
 function keepHeaderSecret(value: string): string {
-  keepSecret(value.match(/^(?:Bearer|Basic|Token) +(.+)/i)?.[1] ?? "");
-  return value;
+  const [, scheme, token = ""] = value.match(/^(Bearer|Basic|Token) +(.+)/i) ?? [];
+  keepSecret(token);
+  if (/basic/i.test(scheme)) Buffer.from(token, "base64").toString().split(/:(.*)/).forEach(keepOutOfAnswers);
+  for (const [, inner] of value.matchAll(/[ =]"?([^\s;,"]+)/g)) keepOutOfAnswers(inner);
+  return token ? value : keepOutOfAnswers(value);
 }

@@ -1,10 +1,9 @@
-import { join } from "node:path";
-import { checkWritable, writeDurably } from "../durable.ts";
+import { folderDestination } from "../destinations/folder.ts";
+import { HttpDestination, Refusal } from "../destinations/http.ts";
+import { Rejection } from "../errors.ts";
+import { safeStem } from "../file-names.ts";
+import { transformDestination } from "../settings/posting.ts";
 import type { Settings } from "../settings/settings.ts";
-import { transformDestination } from "../settings/transform.ts";
-import { webService } from "./web-service.ts";
-
-const MAX_STEM_LENGTH = 50;
 
 export interface Part {
   fileName: string;
@@ -26,22 +25,28 @@ export interface Destination {
 
 export function openDestination(settings: Settings, feedName: string, signal: AbortSignal): Destination {
   const destination = settings.read(transformDestination, "transform", feedName, "deliver");
-  return "folder" in destination ? folder(settings.resolve(destination.folder)) : webService(destination, signal);
-}
-
-function folder(path: string): Destination {
+  const isFolder = "folder" in destination;
+  const target = isFolder
+    ? folderDestination(settings.resolve(destination.folder))
+    : new HttpDestination(destination, settings, signal);
   return {
-    concurrency: 1,
-    send: (part) => writeDurably(join(path, fileNameOf(part)), part.body),
-    check: () => checkWritable(path),
+    concurrency: isFolder ? 1 : destination.concurrency,
+    check: () => target.check(),
+    send: (part) =>
+      target.send({
+        ...part,
+        name: fileNameOf(part),
+        headers: {
+          "Content-Type": "application/xml; charset=utf-8",
+          "X-Filehub-File": encodeURIComponent(part.fileName.toWellFormed()),
+          "X-Filehub-Part": `${part.number}/${part.of}`,
+        },
+      }).catch((error) => Promise.reject(error instanceof Refusal ? new Rejection(error.message) : error)),
   };
 }
 
 /** "export-3fa9c2d1-007.xml", which sorts in the order of the parts. */
 function fileNameOf({ fileName, upload, number, of }: Part): string {
-  const stem = fileName.replace(/(\.xml)?(\.gz)?$/i, "").slice(0, MAX_STEM_LENGTH).replace(
-    /^\.|[^\p{L}\p{N}._-]/gu,
-    "_",
-  );
+  const stem = safeStem(fileName.replace(/(\.xml)?(\.gz)?$/i, ""));
   return `${stem}-${upload.slice(0, 8)}-${String(number).padStart(String(of).length, "0")}.xml`;
 }

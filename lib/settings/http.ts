@@ -1,0 +1,49 @@
+/** How to reach a web service, whether it is a source of files or a receiver. */
+import * as v from "valibot";
+import { amount, count, headers, secret, text, textOrList, url } from "./values.ts";
+
+const FINGERPRINT = /^SHA256:([A-Za-z\d+/]{43}=?|([\dA-F]{2}:?){32})$/i;
+
+/** One fingerprint, or several while a certificate is being replaced. */
+export const certificatePins = v.pipe(
+  textOrList,
+  v.everyItem((pin) => FINGERPRINT.test(pin), 'must be a fingerprint that starts with "SHA256:"'),
+);
+
+export const tlsFiles = v.pipe(
+  v.strictObject({ ca_file: v.optional(text), certificate_file: v.optional(text), key_file: v.optional(text) }),
+  v.check((files) => !files.certificate_file === !files.key_file, "needs both certificate_file and key_file"),
+);
+
+const oauth = v.strictObject({
+  token_url: url("https", "http"),
+  client_id: text,
+  client_secret: secret,
+  scope: v.optional(text),
+  audience: v.optional(text),
+});
+
+const success = v.union(
+  [v.literal(false), v.strictObject({ path: text, equals: v.union([v.string(), v.number(), v.boolean()]) })],
+  'must be false, or a table such as { path = "status", equals = "ok" }',
+);
+
+export const httpAccess = v.strictObject({
+  url: url("https", "http"),
+  headers: v.optional(headers, {}),
+  oauth: v.optional(oauth),
+  tls: v.optional(tlsFiles),
+  certificate: v.optional(certificatePins),
+});
+
+export const webService = v.strictObject({
+  ...httpAccess.entries,
+  timeout: v.optional(count, 120),
+  retries: v.optional(v.pipe(amount, v.integer("must be a whole number")), 5),
+  requests_per_second: v.optional(v.pipe(amount, v.gtValue(0, "must be more than 0"))),
+  success: v.optional(success),
+});
+
+export type HttpAccess = v.InferOutput<typeof httpAccess>;
+export type OAuthSettings = v.InferOutput<typeof oauth>;
+export type WebService = v.InferOutput<typeof webService>;
