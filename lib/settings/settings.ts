@@ -9,6 +9,7 @@ import { describeIssue } from "./issues.ts";
 import { schedule, serve } from "./serve.ts";
 import { server, type ServerSettings } from "./server.ts";
 import { text, timezone, url } from "./values.ts";
+import { notifier, notifierDestination, retention } from "./notify.ts";
 
 export const FILE_JOBS = ["intake", "transform", "timesheets"] as const;
 export const JOBS = [...FILE_JOBS, "summary"] as const;
@@ -45,6 +46,8 @@ function wholeFile(jobs: readonly JobSection[]): v.GenericSchema {
     servers: named(server),
     ...Object.fromEntries(JOBS.map((name) => [name, named(v.unknown())])),
     ...Object.fromEntries(jobs.map((job) => [job.name, sectionOf(job)])),
+    notify: named(v.strictObject({ ...notifier.entries, deliver: notifierDestination })),
+    retention: v.optional(retention),
     schedule: v.optional(schedule),
     serve: v.optional(serve),
   });
@@ -62,14 +65,16 @@ export class Settings {
   private constructor(readonly file: string, private readonly document: Record<string, unknown>) {}
 
   /** The sections of `jobs` are checked, with those that all jobs share. */
-  static async load(
-    jobs: readonly JobSection[],
-    path: string = Deno.env.get("FILEHUB_CONFIG") || "filehub.toml",
-  ): Promise<Settings> {
-    const file = resolve(path);
-    const settings = new Settings(file, await readToml(file));
+  static async load(jobs: readonly JobSection[], path?: string): Promise<Settings> {
+    const settings = await Settings.loadUnchecked(path);
     settings.checkShape(jobs);
     return settings;
+  }
+
+  /** With a fault in one section, the others can still be read. */
+  static async loadUnchecked(path: string = Deno.env.get("FILEHUB_CONFIG") || "filehub.toml"): Promise<Settings> {
+    const file = resolve(path);
+    return new Settings(file, await readToml(file));
   }
 
   /** A folder's path for the embedded database, or PostgreSQL's URL. */
@@ -97,6 +102,10 @@ export class Settings {
 
   feedNames(job: FileJobName): string[] {
     return Object.keys(this.raw([job]) ?? {});
+  }
+
+  notifierNames(): string[] {
+    return Object.keys(this.raw(["notify"]) ?? {});
   }
 
   jobOf(feed: string): FileJobName {
@@ -153,6 +162,11 @@ export class Settings {
     const names = FILE_JOBS.flatMap((job) => this.feedNames(job));
     const repeated = names.find((name, index) => names.indexOf(name) !== index);
     if (repeated) throw this.error([], `two jobs have a feed named "${repeated}"; rename one`);
+    for (const name of this.notifierNames()) {
+      const feeds = [this.raw(["notify", name, "feeds"]) ?? []].flat().map(String);
+      const unknown = feeds.find((feed) => !names.includes(feed) && !hasPlaceholder(feed));
+      if (unknown) throw this.error(["notify", name, "feeds"], `has "${unknown}", but no feed has that name`);
+    }
   }
 }
 
