@@ -5,6 +5,9 @@ import type { FormatName } from "./mapper.ts";
 const KINDS: Record<FormatName, () => Promise<{ default: Format }>> = {
   csv: () => import("./csv-format.ts"),
   xml: () => import("./xml-format.ts"),
+  json: () => import("./json-format.ts"),
+  x12: () => import("./x12-format.ts"),
+  edifact: () => import("./edifact-format.ts"),
 };
 
 const loaded = new Map<FormatName, Promise<Format>>();

@@ -4,7 +4,7 @@ import type { DecimalMark } from "./numbers.ts";
 import { SettingsError } from "../errors.ts";
 
 export const TABLE_FORMATS = ["csv"] as const;
-export const TREE_FORMATS = ["xml"] as const;
+export const TREE_FORMATS = ["xml", "json", "x12", "edifact"] as const;
 export type TableFormat = (typeof TABLE_FORMATS)[number];
 export type TreeFormat = (typeof TREE_FORMATS)[number];
 export type FormatName = TableFormat | TreeFormat;

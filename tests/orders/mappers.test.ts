@@ -50,7 +50,7 @@ Deno.test("a wrong mapper is a settings error that names the field", async () =>
     [withFields(greenfield, { currency: "CHF" }), /write \{ value: "CHF" \}/],
     [withFields(harbor, { sku: "a[b" }), /fields\.sku is wrong/],
     [{ ...harbor, lines: undefined }, /lines is missing/],
-    [{ ...harbor, format: "json" }, /format must be "csv" or "xml"/],
+    [{ ...harbor, format: "yaml" }, /format must be "csv", .*"xml"/],
   ];
   for (const [index, [mapper, message]] of cases.entries()) {
     const file = hub.write(`${index}.ts`, `export default ${JSON.stringify(mapper)}`);

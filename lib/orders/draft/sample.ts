@@ -2,8 +2,8 @@
 import type { Content } from "../../formats/content.ts";
 import { CsvFile, type CsvRow } from "../../formats/csv.ts";
 import { textOf } from "../../formats/text.ts";
-import { elementsOf, readXml, type XmlElement } from "../../formats/xml.ts";
-import { textIn } from "../../formats/xml-path.ts";
+import type { TreeElement } from "../../formats/tree/element.ts";
+import { readXml } from "../../formats/xml-format.ts";
 import { type Column, guess } from "./guess.ts";
 
 const MAX_RECORDS = 500;
@@ -17,8 +17,9 @@ export interface Sample {
 
 export async function readSample(content: Content, encoding?: string): Promise<Sample> {
   for await (const start of textOf(content, encoding)) {
-    if (start.trimStart().startsWith("<")) return xmlSample(await readXml(content, encoding));
-    break;
+    if (!start.trimStart().startsWith("<")) break;
+    using tree = await readXml(content, { encoding });
+    return xmlSample([...tree.roots()][0]);
   }
   return csvSample(content, encoding);
 }
@@ -36,12 +37,12 @@ async function csvSample(content: Content, encoding?: string): Promise<Sample> {
 /** All the elements that share one path. */
 interface Kind {
   path: string;
-  elements: XmlElement[];
+  elements: TreeElement[];
   repeats: boolean;
   children: Kind[];
 }
 
-function xmlSample(document: XmlElement): Sample {
+function xmlSample(document: TreeElement): Sample {
   const [root] = kindsUnder([document], "");
   const chain = chainToLine(root);
   const line = chain.at(-1)!;
@@ -54,8 +55,8 @@ function xmlSample(document: XmlElement): Sample {
   };
 }
 
-function kindsUnder(parents: XmlElement[], parentPath: string): Kind[] {
-  return Array.from(Map.groupBy(parents.flatMap(elementsOf), ({ name }) => name), ([name, all]) => {
+function kindsUnder(parents: TreeElement[], parentPath: string): Kind[] {
+  return Array.from(Map.groupBy(parents.flatMap((parent) => parent.named("*")), ({ name }) => name), ([name, all]) => {
     const path = `${parentPath}/${name}`;
     const elements = all.slice(0, MAX_RECORDS);
     const repeats = new Set(all.map(({ parent }) => parent)).size < all.length;
@@ -84,14 +85,14 @@ function has(columns: Column[], ...fields: Parameters<typeof guess>[0][]): boole
 /** The attributes and texts in and under an element, by their paths from it. */
 function columnsOf(kind: Kind, leftOut?: Kind, prefix = ""): Column[] {
   const attributes = Map.groupBy(
-    kind.elements.flatMap(({ attributes }) => Object.entries(attributes)),
-    ([name]) => name,
+    kind.elements.flatMap((element) => element.valueNames().flatMap((name) => element.named(name))),
+    ({ name }) => name,
   );
   return [
-    { source: prefix.slice(0, -1) || ".", values: kind.elements.map(textIn).filter(Boolean) },
+    { source: prefix.slice(0, -1) || ".", values: kind.elements.map(({ text }) => text).filter(Boolean) },
     ...Array.from(
       attributes,
-      ([name, found]) => ({ source: prefix + name, values: found.map(([, value]) => value.trim()) }),
+      ([name, found]) => ({ source: prefix + name, values: found.map(({ text }) => text) }),
     ),
     ...kind.children.filter((child) => child !== leftOut)
       .flatMap((child) => columnsOf(child, leftOut, `${prefix}${child.elements[0].name}/`)),

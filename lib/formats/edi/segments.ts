@@ -1,0 +1,131 @@
+/** Cuts an EDI file into segments. Each interchange has its own separators, and lines may be wrapped anywhere. */
+import { Buffer } from "node:buffer";
+import { CutShort, describeProblem, Rejection } from "../../errors.ts";
+import { quote } from "../../text.ts";
+import { chunksOf, type Content } from "../content.ts";
+import { textOf } from "../text.ts";
+import { type Segment, type Separators, type Standard, valueOf } from "./standard.ts";
+
+/** Room for the segment that gives the separators. */
+const HEADER_LENGTH = 300;
+const MAX_SEGMENT_LENGTH = 1_000_000;
+const TAG = /^[A-Z][A-Z\d]{1,2}$/;
+/** Old systems end a file with Ctrl-Z. */
+const NOT_PADDING = new RegExp(`[^\\s${"\x1a"}]`, "g");
+/** UTF-8 read as Latin-1: "Ã¼" for "ü". */
+const MISREAD_UTF_8 = /[ÂÃÄÅ][\xa0-\xbf€‚ƒ„…†‡ˆ‰Š‹ŒŽ˜™š›œžŸ]/;
+
+export async function* segmentsOf(content: Content, standard: Standard, encoding?: string): AsyncGenerator<Segment[]> {
+  const start = await startOf(content);
+  // Reading as UTF-8 cannot go wrong in silence, so that setting alone outranks the file's word.
+  const declared = /^utf-?8$/i.test(encoding ?? "") ? undefined : standard.encodingOf?.(start);
+  const tokeniser = new Tokeniser(standard, declared);
+  for await (const text of textOf(content, declared ?? encoding)) yield tokeniser.read(text, false);
+  yield tokeniser.read("", true);
+}
+
+export function segmentPlace(number: number, tag?: string): { at: string } {
+  return { at: `segment ${number}${tag ? ` (${tag})` : ""}` };
+}
+
+/** The first bytes as Latin-1, without line ends. */
+export async function startOf(content: Content): Promise<string> {
+  for await (const chunk of chunksOf(content)) {
+    return Buffer.from(chunk.subarray(0, HEADER_LENGTH)).toString("latin1").replace(
+      /^(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)|[\r\n\0]/g,
+      "",
+    );
+  }
+  return "";
+}
+
+class Tokeniser {
+  private rest = "";
+  private count = 0;
+  /** Unknown between interchanges. */
+  private separators?: Separators;
+
+  constructor(private standard: Standard, private declaredEncoding?: string) {}
+
+  read(piece: string, isLast: boolean): Segment[] {
+    // Where lines end segments, the last line may lack its end.
+    const text = this.rest + piece + (isLast ? "\n" : "");
+    const segments: Segment[] = [];
+    let at = 0;
+    while (true) {
+      if (!this.separators) {
+        NOT_PADDING.lastIndex = at;
+        at = NOT_PADDING.exec(text)?.index ?? text.length;
+        if (at === text.length || (!isLast && text.length - at < HEADER_LENGTH)) break;
+        at += this.beginInterchange(text.slice(at, at + HEADER_LENGTH));
+      }
+      const end = endOfSegment(text, at, this.separators!);
+      if (end < 0) break;
+      const segment = text.slice(at, end).replaceAll("\n", "").trimStart();
+      if (segment !== "") segments.push(this.split(segment, this.separators!));
+      at = end + 1;
+    }
+    this.rest = text.slice(at);
+    if (this.rest.length > MAX_SEGMENT_LENGTH) this.refuse(`has no end within ${MAX_SEGMENT_LENGTH} characters`);
+    if (isLast && this.rest.trim() !== "") this.cutShort();
+    if (isLast && this.count === 0) throw new CutShort("The file is empty");
+    return segments;
+  }
+
+  private beginInterchange(start: string): number {
+    const { name, levels: [{ header }] } = this.standard;
+    const found = this.standard.separatorsOf(start);
+    this.separators = found?.separators;
+    if (found) return found.skip;
+    const isBegun = this.standard.start.test(start) || header.startsWith(start.trim()) || start.trim() === "UNA";
+    if (isBegun && start.length < HEADER_LENGTH) this.cutShort();
+    if (isBegun) this.refuse(`${quote(start)} does not give separators that differ from each other`);
+    if (this.count > 0) this.refuse(`${quote(start.trim())} stands after the end of the interchange`);
+    throw new Rejection(`The file is not ${name}: where ${header} should be, it has ${quote(start.trim())}`);
+  }
+
+  private split(text: string, separators: Separators): Segment {
+    const { standard, declaredEncoding } = this;
+    const values = standard.split(text, separators);
+    const tag = valueOf({ values }, 0);
+    if (!TAG.test(tag)) {
+      this.refuse(
+        `${quote(text)} is no segment; the text before it may hold the terminator ${quote(separators.segment)}`,
+      );
+    }
+    if (declaredEncoding === "iso-8859-1" && MISREAD_UTF_8.test(text)) {
+      this.refuse(
+        `${quote(text)} looks like UTF-8, but UNB declares UNOC; correct that, or set the feed's encoding to "utf-8"`,
+      );
+    }
+    if (
+      tag === standard.levels[0].header && declaredEncoding &&
+      (standard.encodingOf?.(text) ?? declaredEncoding) !== declaredEncoding
+    ) {
+      this.refuse("declares another character set than the first interchange; send it in a file of its own");
+    }
+    if (tag === standard.levels[0].trailer) this.separators = undefined;
+    return { number: ++this.count, tag, values, separators };
+  }
+
+  private refuse(message: string): never {
+    throw Rejection.of({ ...segmentPlace(this.count + 1), message });
+  }
+
+  private cutShort(): never {
+    const message = "the file ends inside this segment; it may be truncated";
+    throw new CutShort(describeProblem({ ...segmentPlace(this.count + 1), message }));
+  }
+}
+
+/** The first terminator that no release character makes ordinary, or -1. */
+function endOfSegment(text: string, start: number, { segment, release }: Separators): number {
+  for (let end = text.indexOf(segment, start); end >= 0; end = text.indexOf(segment, end + 1)) {
+    let isReleased = false;
+    for (let at = end - 1; release && at >= start && (text[at] === release || text[at] === "\n"); at--) {
+      if (text[at] === release) isReleased = !isReleased;
+    }
+    if (!isReleased) return end;
+  }
+  return -1;
+}

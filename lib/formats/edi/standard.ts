@@ -1,0 +1,60 @@
+/** What differs between X12 and EDIFACT. The rest of this folder serves both. */
+import type { DecimalMark } from "../numbers.ts";
+
+export interface Separators {
+  segment: string;
+  element: string;
+  component: string;
+  /** Makes the next character ordinary text. X12 has none. */
+  release?: string;
+  /** Only EDIFACT's UNA declares one. */
+  decimalMark?: string;
+}
+
+/** A composite element is a list: what its number alone means in a path, and then its components. */
+export type Value = string | string[];
+
+export interface Segment {
+  /** Its place in the file, from 1. */
+  number: number;
+  tag: string;
+  /** By their numbers in the standard, so the tag comes first. */
+  values: Value[];
+  separators: Separators;
+}
+
+/** An interchange, a group or a document. Its trailer holds a count, and then repeats the header's reference. */
+export interface Level {
+  header: string;
+  trailer: string;
+  reference: number;
+  name: string;
+}
+
+/** The segments that belong to the one that begins a loop: those listed, or all up to one of those listed. */
+export type Loop = { of: string[] } | { until: string[] };
+
+export interface Standard {
+  name: "X12" | "EDIFACT";
+  /** How a file begins. */
+  start: RegExp;
+  levels: [interchange: Level, group: Level, document: Level];
+  /** The element of a document's header that names its kind. */
+  kind: number;
+  /** The segment that begins a line, in each kind of document whose lines are counted. */
+  lineTags: Map<string, string>;
+  loops: Map<string, Loop>;
+  /** Reads the start of an interchange. `skip` characters of it are no segment. */
+  separatorsOf(start: string): { separators: Separators; skip: number } | undefined;
+  split(segment: string, separators: Separators): Value[];
+  /** What the file's first bytes, read as Latin-1, declare. */
+  encodingOf?(start: string): string | undefined;
+  /** The segment's values as a mapper should see them, or what is wrong with them. */
+  normalize?(segment: Segment, decimalMark: DecimalMark): Value[] | string;
+}
+
+/** "" if the segment lacks it. */
+export function valueOf({ values }: { values: Value[] }, element: number, component = 0): string {
+  const value = values[element] ?? "";
+  return (typeof value !== "string" ? value[component] ?? "" : component <= 1 ? value : "").trim();
+}

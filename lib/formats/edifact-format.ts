@@ -1,0 +1,4 @@
+import { EDIFACT } from "./edi/edifact.ts";
+import { ediFormat } from "./edi/tree.ts";
+
+export default ediFormat(EDIFACT);

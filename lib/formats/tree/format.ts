@@ -1,0 +1,73 @@
+/** Makes a `Format` of anything that reads a file as a tree. */
+import { type Place, Rejection } from "../../errors.ts";
+import { quote } from "../../text.ts";
+import { BadValue } from "../bad-value.ts";
+import type { Content } from "../content.ts";
+import type { Format, PlacedRecord } from "../format.ts";
+import type { DecimalMark } from "../numbers.ts";
+import type { Tree, TreeElement } from "./element.ts";
+import { compilePath, select, stream } from "./path.ts";
+
+const RECORDS_PER_BATCH = 500;
+
+/** A value that the format knows to be a number is written with `decimalMark`. */
+export type ReadTree = (content: Content, options: { encoding?: string; decimalMark?: DecimalMark }) => Promise<Tree>;
+type PlaceOf = (element: TreeElement) => Place;
+
+export function treeFormat(readTree: ReadTree, placeOf: PlaceOf = ({ line }) => ({ line })): Format {
+  return {
+    checkPath: compilePath,
+
+    async *read({ content }, { decimalMark }, { records = "*", lines, encoding }, findings) {
+      using tree = await readTree(content, { encoding, decimalMark });
+      let batch: PlacedRecord[] = [];
+      let isFound = false;
+      for (const record of recordsOf(tree, records, lines, placeOf)) {
+        isFound = true;
+        if (batch.push(record) < RECORDS_PER_BATCH) continue;
+        yield batch;
+        batch = [];
+      }
+      yield batch;
+      findings.isEmptyDay = !isFound && records.split("|").some((path) => tree.emptyLists?.has(path.trim()));
+      if (!isFound && !findings.isEmptyDay) {
+        throw new Rejection(`The file has no ${lines ? "order" : "record"} at ${records}; ${tree.holds}`);
+      }
+      findings.notes.push(...tree.notes?.() ?? []);
+    },
+  };
+}
+
+function* recordsOf(tree: Tree, path: string, lines: string | undefined, placeOf: PlaceOf): Generator<PlacedRecord> {
+  for (const root of tree.roots()) {
+    for (const head of stream(root, path)) {
+      tree.take?.(head);
+      yield new ElementRecord(head, "head", placeOf);
+      if (lines) { for (const line of stream(head, lines)) yield new ElementRecord(line, "line", placeOf); }
+    }
+  }
+}
+
+class ElementRecord implements PlacedRecord {
+  constructor(private element: TreeElement, readonly role: "head" | "line", private place: PlaceOf) {}
+
+  get line(): number {
+    return this.element.line;
+  }
+
+  // Bound, so that a mapper's function may take `{ text, all }` apart.
+  text = (path: string): string => select(this.element, path)[0]?.text ?? "";
+  all = (path: string): ElementRecord[] =>
+    select(this.element, path).map((element) => new ElementRecord(element, "line", this.place));
+
+  only(path: string): string | BadValue {
+    const found = select(this.element, path);
+    const first = found[0]?.text ?? "";
+    const other = found.length > 1 && found.find(({ text }) => text !== first);
+    return other ? new BadValue(`has more than one value: ${quote(first)} and ${quote(other.text)}`) : first;
+  }
+
+  placeOf(path = "."): Place {
+    return this.place(select(this.element, path)[0] ?? this.element);
+  }
+}
