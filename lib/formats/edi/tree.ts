@@ -68,25 +68,18 @@ class SegmentElement extends TreeElement {
 class Nesting {
   readonly writer = new TreeWriter<Value[]>((...parts) => new SegmentElement(...parts));
   private loops: Loop[] = [];
-  private envelopeTags: Map<string, "open" | "close" | "none">;
 
-  constructor(private standard: Standard) {
-    // EDIFACT's groups are optional, and one path should read a file with or without them.
-    this.envelopeTags = new Map(
-      standard.levels.flatMap(({ header, trailer }) =>
-        header === "UNG" ? [[header, "none"], [trailer, "none"]] : [[header, "open"], [trailer, "close"]]
-      ),
-    );
-  }
+  constructor(private standard: Standard) {}
 
   add({ tag, number }: Segment, values: Value[]): void {
     const { loops, writer } = this;
-    const envelope = this.envelopeTags.get(tag);
+    const envelope = this.standard.levels.find(({ header, trailer }) => tag === header || tag === trailer);
     let kept = envelope ? 0 : loops.findIndex((loop) => "until" in loop && loop.until.includes(tag));
     if (kept < 0) kept = loops.findLastIndex((loop) => "until" in loop || loop.of.includes(tag)) + 1;
     for (; loops.length > kept; loops.pop()) writer.close();
-    if (envelope === "none") return;
-    if (envelope === "close") return writer.close();
+    // EDIFACT's groups are optional, and one path should read a file with or without them.
+    if (envelope?.header === "UNG") return;
+    if (tag === envelope?.trailer) return writer.close();
     writer.open(tag, number, values);
     const loop = this.standard.loops.get(tag);
     if (loop) loops.push(loop);
