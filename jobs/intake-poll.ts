@@ -1,9 +1,8 @@
 import { runFileJob } from "../lib/cli/run-job.ts";
+import type { LoadedMapper } from "../lib/orders/mapper.ts";
 import type { FileJob } from "../lib/pipeline/job.ts";
-import { orderIntake } from "../lib/orders/intake.ts";
-import { loadMapper } from "../lib/orders/mapper.ts";
-import { previewOrders } from "../lib/orders/preview.ts";
 import { type IntakeFeed, intakeFeed } from "../lib/settings/intake.ts";
+import type { Settings } from "../lib/settings/settings.ts";
 
 export const intake: FileJob<IntakeFeed> = {
   name: "intake",
@@ -11,12 +10,41 @@ export const intake: FileJob<IntakeFeed> = {
     "Waits until suppliers' order files have fully arrived, maps them onto one Order, stores them and archives them.",
   keys: intakeFeed,
   claimSize: 100,
-  preview: (upload, feed, settings) => previewOrders(settings, feed, upload),
-  open: orderIntake,
+
+  async open(run, feed) {
+    const [mapper, { readOrders }, { commitFiles, commitTogether }] = await Promise.all([
+      mapperOf(feed, run.settings),
+      import("../lib/orders/read.ts"),
+      import("../lib/orders/intake.ts"),
+    ]);
+    return {
+      deliver: (file) =>
+        // One transaction holds all of a file, and commits only once the file has arrived whole.
+        commitFiles(run, feed, [file], (store, [intake]) =>
+          file.eachDocument(async (document) => {
+            // New orders are inserted while the rest is being read.
+            const reading = await readOrders(document, mapper, feed, store.open(intake, document.member));
+            // Those that are stored already are then skipped, changed or cancelled, or they reject the file.
+            await store.settle();
+            intake.reading.add(reading, document);
+          })),
+      deliverTogether: (files) => commitTogether(run, feed, mapper, files),
+    };
+  },
+
+  async preview(upload, feed, settings) {
+    const { readWholeOrders } = await import("../lib/orders/read.ts");
+    return await readWholeOrders(upload, await mapperOf(feed, settings), feed);
+  },
+
   async doctor(feed, settings) {
-    const { format, supplier } = await loadMapper(settings.resolve(feed.mapper));
-    return `the mapper reads ${format.toUpperCase()} from ${supplier}`;
+    const { format, supplier } = await mapperOf(feed, settings);
+    return `the mapper reads ${format.toUpperCase()} from ${feed.supplier ?? supplier}`;
   },
 };
+
+async function mapperOf(feed: IntakeFeed, settings: Settings): Promise<LoadedMapper> {
+  return await (await import("../lib/orders/mapper.ts")).loadMapper(settings.resolve(feed.mapper));
+}
 
 if (import.meta.main) await runFileJob(intake);

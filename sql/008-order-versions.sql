@@ -102,8 +102,10 @@ create unlogged table filehub_proposed_lines (
 
 -- Rejected files whose changes an operator has accepted.
 create table filehub_accepted_files (
-  file_place bigint primary key,
-  accepted_at timestamptz not null default now()
+  file_place bigint not null,
+  sha256 text not null,
+  accepted_at timestamptz not null default now(),
+  primary key (file_place, sha256)
 );
 
 -- One version of an order as `preview` prints it. Past 50,000 lines it has only their count, to keep memory flat.

@@ -1,61 +1,94 @@
-import type { Handler, IncomingFile } from "../pipeline/job.ts";
+/** Stores partners' files, each whole or not at all, in one transaction with the ledger's record of it. */
+import type { Sql } from "../database/database.ts";
+import { Rejection } from "../errors.ts";
 import { type Delivery, recordDelivered } from "../ledger/deliveries.ts";
 import type { Run } from "../ledger/run.ts";
+import type { IncomingFile } from "../pipeline/job.ts";
 import type { IntakeFeed } from "../settings/intake.ts";
-import { loadMapper } from "./mapper.ts";
+import type { LoadedMapper } from "./mapper.ts";
 import type { OrderPiece } from "./order.ts";
-import { readOrders } from "./read.ts";
-import { OrderStore } from "./store.ts";
-import { contentOf } from "../pipeline/one-document.ts";
+import { Reading, readOrders } from "./read.ts";
+import { Outcomes } from "./store/outcomes.ts";
+import type { Intake } from "./store/settle.ts";
+import type { OrderStore } from "./store/store.ts";
+import { withOrderStore } from "./store/transaction.ts";
 
-/** Stores each file's orders, whole or not at all, in one transaction with the ledger's record of the file. */
-export async function orderIntake({ settings, database, signal }: Run, feed: IntakeFeed): Promise<Handler> {
-  const mapper = await loadMapper(settings.resolve(feed.mapper));
+/** A file on its way into the store, and what has been read of it. */
+export interface FileIntake extends Intake {
+  reading: Reading;
+}
 
-  async function commit(write: (store: OrderStore) => Promise<Delivery[]>): Promise<void> {
-    await database.sql.begin(async (transaction) => {
-      // The check of each line's foreign key is planned once. While the table is small that would be a scan, which
-      // would stay as a large file makes it grow.
-      await transaction`set local enable_seqscan = off`;
-      const store = new OrderStore(transaction, mapper.supplier);
-      const deliveries = await write(store);
-      await store.finish();
-      await recordDelivered(transaction, deliveries);
-    });
-  }
+export function intakeOf(
+  file: { id: string; place: string },
+  feed: IntakeFeed,
+  permission?: Intake["permission"],
+): FileIntake {
+  const origin = { arrivalId: file.id, place: file.place, onChanged: feed.on_changed, permission };
+  return { ...origin, outcomes: new Outcomes(), reading: new Reading() };
+}
 
-  function deliver(file: IncomingFile): Promise<void> {
-    return commit(async (store) => {
-      const reading = await readOrders({ name: file.name, content: await contentOf(file) }, mapper, feed, (pieces) => {
-        signal.throwIfAborted();
-        return store.add(pieces, file.id);
-      });
-      return [{ file, ...reading }];
-    });
-  }
+/** "3 orders, 14 lines (1 new, 2 unchanged)", and what was left out. */
+export function resultOf({ reading, outcomes }: FileIntake): Omit<Delivery, "file"> {
+  const counts = outcomes.describe().join(", ");
+  return {
+    summary: `${reading.describe().join(", ")}${counts && ` (${counts})`}`,
+    report: [...reading.notes, ...outcomes.ignored.describe()].join("\n") || undefined,
+  };
+}
 
-  /** The files that can be read share one commit. If it fails, as over a repeated order, all go one by one. */
-  async function deliverTogether(files: IncomingFile[]): Promise<IncomingFile[]> {
-    const good: (Delivery & { pieces: OrderPiece[] })[] = [];
-    const others: IncomingFile[] = [];
-    for (const file of files) {
-      const batches: OrderPiece[][] = [];
-      await readOrders(
-        { name: file.name, content: await contentOf(file) },
-        mapper,
-        feed,
-        (pieces) => void batches.push(pieces),
-      ).then(
-        (reading) => good.push({ file, ...reading, pieces: batches.flat() }),
-        () => others.push(file),
-      );
+/** Commits what `write` stores of the files, and records them as delivered. */
+export async function commitFiles(
+  run: Run,
+  feed: IntakeFeed,
+  files: IncomingFile[],
+  write: (store: OrderStore, intakes: FileIntake[]) => Promise<void>,
+): Promise<void> {
+  await withOrderStore(run, feed.name, async (store, sql) => {
+    const accepted = await acceptedAmong(sql, files);
+    const intakes = files.map((file) =>
+      intakeOf({ id: file.id, place: file.id }, feed, accepted.has(file) ? "accepted" : undefined)
+    );
+    await write(store, intakes);
+    for (const { reading, outcomes, permission } of intakes) {
+      // Such a file may have overtaken its order, and once rejected it can be retried after it.
+      const isAllUnknown = reading.orders > 0 && outcomes.counts.unknown === reading.orders;
+      if (isAllUnknown && !permission) throw Rejection.of(outcomes.ignored);
     }
-    await commit(async (store) => {
-      for (const { file, pieces } of good) await store.add(pieces, file.id);
-      return good;
-    });
-    return others;
-  }
+    await recordDelivered(sql, files.map((file, index) => ({ file, ...resultOf(intakes[index]) })));
+  });
+}
 
-  return { deliver, deliverTogether };
+/** Small files that can be read share one commit, and the others are returned. If it fails, all go one by one. */
+export async function commitTogether(
+  run: Run,
+  feed: IntakeFeed,
+  mapper: LoadedMapper,
+  files: IncomingFile[],
+): Promise<IncomingFile[]> {
+  const read = new Map<IncomingFile, { reading: Reading; pieces: OrderPiece[] }>();
+  for (const file of files) {
+    await file.eachDocument(async (document) => {
+      const batches: OrderPiece[][] = [];
+      const reading = await readOrders(document, mapper, feed, (pieces) => void batches.push(pieces));
+      read.set(file, { reading, pieces: batches.flat() });
+    }).catch(() => read.delete(file));
+  }
+  await commitFiles(run, feed, [...read.keys()], async (store, intakes) => {
+    const unsettled = new Set<string>();
+    for (const [index, { reading, pieces }] of [...read.values()].entries()) {
+      if (pieces.some(({ orderId }) => unsettled.has(orderId))) await store.settle().then(() => unsettled.clear());
+      for (const { orderId } of pieces) unsettled.add(orderId);
+      await store.open(Object.assign(intakes[index], { reading }))(pieces);
+    }
+    await store.settle();
+  });
+  return files.filter((file) => !read.has(file));
+}
+
+async function acceptedAmong(sql: Sql, files: IncomingFile[]): Promise<Set<IncomingFile>> {
+  const rows = await sql`
+    select file_place, sha256 from filehub_accepted_files where file_place = any (${
+    files.map(({ id }) => id)
+  }::bigint[])`;
+  return new Set(files.filter((file) => rows.some((row) => row.file_place === file.id && row.sha256 === file.sha256)));
 }

@@ -2,29 +2,42 @@
 import { Decimal } from "../formats/decimal.ts";
 import { detached } from "../text.ts";
 import { formatMoney } from "./money.ts";
-import type { OrderLine, OrderPiece } from "./order.ts";
+import type { Action, Extra, OrderLine, OrderPiece } from "./order.ts";
 import { SpillingMap } from "./spilling-map.ts";
 
+/** An order's own fields. */
 export interface OrderHead {
-  orderId: string;
-  orderDate: string;
-  currency: string;
-  fileLine: number;
+  action: Action;
+  orderDate?: string;
+  currency?: string;
+  deliveryDate?: string;
+  adjustment?: string;
   /** The supplier's control sum. */
-  statedTotal?: string;
+  orderTotal?: string;
+  extra?: Extra;
 }
 
 export interface OpenOrder extends OrderHead {
-  total: Decimal;
+  orderId: string;
+  start: string;
+  /** Given with its first piece. */
+  index?: number;
+  /** Of its lines. Undefined once one of them has no known total. */
+  sum?: Decimal;
+  isIncomplete: boolean;
   earlierLines: number;
   lines: OrderLine[];
 }
 
 export class OrderBook implements Disposable {
+  /** How many orders have had a piece. */
+  orderCount = 0;
   /** The orders that were touched since the last `takePieces`. */
   private open = new Map<string, OpenOrder>();
   /** All others, each as one short string. */
   private parked = new SpillingMap();
+  /** The numbers of orders that lost a row before they had a good one. */
+  private incomplete = new SpillingMap();
 
   constructor(private supplierCode: string) {}
 
@@ -35,29 +48,29 @@ export class OrderBook implements Disposable {
     return packed === undefined ? undefined : this.open.getOrInsert(orderId, unpack(orderId, packed));
   }
 
-  begin(head: OrderHead): OpenOrder {
-    return this.open.getOrInsert(head.orderId, { ...head, total: Decimal.ZERO, earlierLines: 0, lines: [] });
+  begin(orderId: string, start: string, head: OrderHead): OpenOrder {
+    const isIncomplete = this.incomplete.get(orderId) !== undefined;
+    const order = { ...head, orderId, start, sum: Decimal.ZERO, isIncomplete, earlierLines: 0, lines: [] };
+    return this.open.getOrInsert(orderId, order);
   }
 
-  /** The lines that were added since the last call. */
+  markIncomplete(orderId: string): void {
+    const order = this.find(orderId);
+    if (order) order.isIncomplete = true;
+    else this.incomplete.set(detached(orderId), "");
+  }
+
+  /** What was added since the last call. A whole order has no piece before it has a line. */
   takePieces(): OrderPiece[] {
-    const orders = [...this.open.values()];
+    const pieces: OrderPiece[] = [];
+    for (const order of this.open.values()) {
+      if (order.earlierLines + order.lines.length > 0 || !isWhole(order)) {
+        pieces.push(pieceOf(order, this.supplierCode, order.index ??= this.orderCount++));
+      }
+      this.parked.set(detached(order.orderId), pack(order));
+    }
     this.open.clear();
-    for (const order of orders) this.parked.set(detached(order.orderId), pack(order));
-    return orders.filter(({ lines }) => lines.length > 0).map((order) => {
-      const { orderId, orderDate, currency, total, lines, earlierLines, fileLine } = order;
-      const { supplierCode } = this;
-      return {
-        orderId,
-        supplierCode,
-        orderDate,
-        currency,
-        orderTotal: formatMoney(total, currency),
-        lines,
-        earlierLines,
-        fileLine,
-      };
-    });
+    return pieces;
   }
 
   /** Call it after the last `takePieces`. */
@@ -67,23 +80,78 @@ export class OrderBook implements Disposable {
 
   [Symbol.dispose](): void {
     this.parked[Symbol.dispose]();
+    this.incomplete[Symbol.dispose]();
   }
 }
 
-function pack({ orderDate, currency, fileLine, total, earlierLines, lines, statedTotal }: OpenOrder): string {
-  return [orderDate, currency, fileLine, total.toFixed(), earlierLines + lines.length, statedTotal].join();
+/** Whether the document holds all of the order. */
+export function isWhole({ action }: { action: Action }): boolean {
+  return action === "new" || action === "replace";
+}
+
+/** A whole order's lines and adjustment together, unless a line's total is unknown. */
+export function totalOf({ sum, adjustment, currency }: OpenOrder): string | undefined {
+  return sum && formatMoney(adjustment ? sum.plus(adjustment) : sum, currency!);
+}
+
+function pieceOf(order: OpenOrder, supplierCode: string, index: number): OrderPiece {
+  const { orderId, action, orderDate = null, currency = null, lines, earlierLines, start } = order;
+  const orderTotal = (isWhole(order) ? totalOf(order) : order.orderTotal) ?? null;
+  const piece: OrderPiece = {
+    orderId,
+    supplierCode,
+    orderDate,
+    currency,
+    orderTotal,
+    lines,
+    action,
+    index,
+    earlierLines,
+    start,
+  };
+  if (order.deliveryDate) piece.deliveryDate = order.deliveryDate;
+  if (order.adjustment) piece.adjustment = order.adjustment;
+  if (order.extra) piece.extra = order.extra;
+  if (order.isIncomplete && action !== "cancel") piece.status = "incomplete";
+  return piece;
+}
+
+function pack(order: OpenOrder): string {
+  const { action, orderDate, currency, deliveryDate, adjustment, orderTotal, start, index, sum, extra } = order;
+  const counts = [index, order.earlierLines + order.lines.length, Number(order.isIncomplete)];
+  // JSON has no raw tab.
+  return [
+    action,
+    orderDate,
+    currency,
+    deliveryDate,
+    adjustment,
+    orderTotal,
+    sum,
+    JSON.stringify(extra),
+    start,
+    ...counts,
+  ].join("\t");
 }
 
 function unpack(orderId: string, packed: string): OpenOrder {
-  const [orderDate, currency, fileLine, total, earlierLines, statedTotal] = packed.split(",");
+  const values = packed.split("\t").map((value) => value || undefined);
+  const [action, orderDate, currency, deliveryDate, adjustment, orderTotal, sum, extra, start, ...counts] = values;
+  const [index, earlierLines, isIncomplete] = counts.map((count) => count ? Number(count) : undefined);
   return {
-    orderId,
+    action: action as Action,
     orderDate,
     currency,
-    fileLine: Number(fileLine),
-    statedTotal: statedTotal || undefined,
-    total: Decimal.of(total),
-    earlierLines: Number(earlierLines),
+    deliveryDate,
+    adjustment,
+    orderTotal,
+    extra: extra && JSON.parse(extra),
+    orderId,
+    start: start!,
+    index,
+    sum: sum ? Decimal.of(sum) : undefined,
+    isIncomplete: isIncomplete === 1,
+    earlierLines: earlierLines!,
     lines: [],
   };
 }

@@ -4,10 +4,9 @@ import { counted, quote } from "../text.ts";
 import { isTotalsLabel } from "../formats/totals.ts";
 import type { PlacedRecord } from "../formats/format.ts";
 import type { FieldReader } from "./field-reader.ts";
-import type { Field } from "./mapper.ts";
-import { formatMoney, roundMoney } from "./money.ts";
-import type { OrderPiece } from "./order.ts";
-import { type OpenOrder, OrderBook } from "./order-book.ts";
+import type { Action, OrderPiece } from "./order.ts";
+import { isWhole, type OpenOrder, OrderBook, totalOf } from "./order-book.ts";
+import { mergeHead, readHead } from "./order-head.ts";
 
 /** Stands in for an order's unreadable currency, so that the problems of its lines are reported too. */
 const NO_CURRENCY = "XXX";
@@ -19,37 +18,72 @@ export class OrderBuilder implements Disposable {
   /** With `skip_bad_rows`, the problems of the rows that were left out. */
   readonly skipped = new Problems([], MAX_LISTED_SKIPS);
   skippedRows = 0;
-  orderCount = 0;
+  /** How many orders, or rows of a table, had the action `skip`. */
+  passedOver = 0;
   lineCount = 0;
   private book: OrderBook;
-  /** The order that the next line belongs to, unless it is a row that names another. */
+  /** The order that the next line belongs to, unless it is a row that names another, and that order's action. */
   private orderId?: string;
+  private action?: Action | "skip";
   /** A tree's order that has had no line yet. */
   private bareHead?: PlacedRecord;
+  /** The cells of the row above, if its order is not known. */
+  private strayCells?: string[];
 
-  constructor(readonly fields: FieldReader, private skipsBadRows: boolean) {
-    this.book = new OrderBook(fields.mapper.supplier);
+  constructor(readonly fields: FieldReader, supplier: string, private skipsBadRows: boolean) {
+    this.book = new OrderBook(supplier);
+  }
+
+  get orderCount(): number {
+    return this.book.orderCount;
   }
 
   add(record: PlacedRecord): void {
     if (record.role === "head") return this.head(record);
     if (record.role === "row") return this.row(record);
     this.bareHead = undefined;
-    if (record.fault) return this.badRow([{ ...record.placeOf(), message: record.fault }]);
+    if (this.action === "skip" || this.action === "cancel") return;
+    if (record.fault) return this.badRow([{ ...record.placeOf(), message: record.fault }], this.orderId);
     this.line(record, this.orderId === undefined ? undefined : this.book.find(this.orderId));
   }
 
   /** A table's row is a line with its order's fields beside it. With no order number, it belongs to the order above. */
   private row(record: PlacedRecord): void {
-    const { fields } = this;
+    const { fields, orderId: above } = this;
     const fault = record.fault ?? this.totalsFault(record);
     if (fault) {
-      this.orderId = undefined;
+      this.orderId = this.action = undefined;
+      if (record.fault) this.blameStrayRow(record, above);
       return this.badRow([{ ...record.placeOf(), message: fault }]);
     }
     fields.numbers.notice(record.cells ?? []);
-    if (!this.orderId || !fields.isBlank(record, "orderId")) this.orderId = fields.orderId(record);
-    this.line(record, this.order(record, this.orderId));
+    const goesOn = this.action !== undefined && fields.isBlank(record, "orderId");
+    const hasAction = fields.has(record, "action");
+    const isSkipped = this.action === "skip" && (goesOn || fields.text(record, "orderId") === above);
+    if (hasAction || !(goesOn || isSkipped)) this.action = fields.action(record);
+    if (this.action === "skip") {
+      if (!goesOn) this.orderId = String(fields.text(record, "orderId"));
+      return void this.passedOver++;
+    }
+    if (!goesOn || !above) this.orderId = fields.orderId(record);
+    if (!this.orderId) this.blameStrayRow(record, above);
+    else if (this.strayCells) {
+      if (this.strayCells.includes(this.orderId)) this.book.markIncomplete(this.orderId);
+      this.strayCells = undefined;
+    }
+    const known = this.orderId === undefined ? undefined : this.book.find(this.orderId);
+    if (known && !hasAction) this.action = known.action;
+    this.line(record, this.order(record, known));
+  }
+
+  /** A row whose cells cannot be trusted may belong to the order that it seems to name, or to a neighbour's. */
+  private blameStrayRow(record: PlacedRecord, above?: string): void {
+    if (!this.skipsBadRows) return;
+    const source = this.fields.mapper.fields.orderId;
+    const named = typeof source === "string" ? record.text(source) : "";
+    this.strayCells = record.cells ?? [];
+    if (named) this.book.markIncomplete(named);
+    if (above && (above.startsWith(named) || this.strayCells.includes(above))) this.book.markIncomplete(above);
   }
 
   private totalsFault(record: PlacedRecord): string | undefined {
@@ -66,12 +100,13 @@ export class OrderBuilder implements Disposable {
     const { fields } = this;
     this.endHead();
     if (record.fault) this.problems.add({ ...record.placeOf(), message: record.fault });
-    const orderId = fields.orderId(record);
-    if (orderId && this.book.find(orderId)) {
-      fields.complain(record, "orderId", "is the number of an earlier order in this file");
-    }
-    this.orderId = this.order(record, orderId)?.orderId;
-    this.bareHead = record;
+    this.action = fields.action(record);
+    if (this.action === "skip") return void this.passedOver++;
+    this.orderId = fields.orderId(record);
+    const known = this.orderId === undefined ? undefined : this.book.find(this.orderId);
+    if (known) fields.complain(record, "orderId", "is the number of an earlier order in this file");
+    this.orderId = this.order(record, known)?.orderId;
+    if (this.action && isWhole({ action: this.action })) this.bareHead = record;
     // An order's own fields are no row that could be left out.
     for (const problem of fields.problems.splice(0)) this.problems.add(problem);
   }
@@ -79,37 +114,38 @@ export class OrderBuilder implements Disposable {
   private endHead(): void {
     if (!this.bareHead) return;
     this.problems.add({ ...this.bareHead.placeOf(), message: `the order has no lines at ${this.fields.mapper.lines}` });
+    this.bareHead = undefined;
   }
 
-  /** The order of this id, begun from the record if it is new. A later record may leave the order's fields blank. */
-  private order(record: PlacedRecord, orderId: string | undefined): OpenOrder | undefined {
-    const { fields } = this;
-    const known = orderId === undefined ? undefined : this.book.find(orderId);
-    const orderDate = known && fields.isBlank(record, "orderDate") ? known.orderDate : fields.date(record, "orderDate");
-    const currency = known && fields.isBlank(record, "currency") ? known.currency : fields.currency(record);
-    const stated = fields.optionalNumber(record, "orderTotal", currency);
-    if (!orderId || !orderDate || !currency) return undefined;
-    const statedTotal = stated && formatMoney(roundMoney(stated, currency), currency);
-    if (!known) return this.book.begin({ orderId, orderDate, currency, statedTotal, fileLine: record.line });
-    this.agree(record, known, "orderDate", known.orderDate, orderDate);
-    this.agree(record, known, "currency", known.currency, currency);
-    if (statedTotal) this.agree(record, known, "orderTotal", known.statedTotal ??= statedTotal, statedTotal);
+  /** The record's order, which is begun if it is not known. */
+  private order(record: PlacedRecord, known?: OpenOrder): OpenOrder | undefined {
+    const { fields, orderId, action } = this;
+    const head = action && action !== "skip" ? readHead(fields, record, action, known) : undefined;
+    // A bad row must not begin a change or a cancellation, which needs no good line to take effect.
+    if (!orderId || !head || (!isWhole(head) && fields.problems.length > 0)) return undefined;
+    if (!known) return this.book.begin(orderId, record.placeOf().at ?? `line ${record.line}`, head);
+    // Nothing tells which of two rows is right, so even `skip_bad_rows` rejects the file.
+    for (const problem of mergeHead(fields, record, known, head)) this.problems.add(problem);
     return known;
   }
 
   /** Adds the record's line, unless it or the order fields read with it have a problem. */
   private line(record: PlacedRecord, order: OpenOrder | undefined): void {
-    const read = this.fields.line(record, order?.currency ?? NO_CURRENCY);
-    if (this.fields.problems.length > 0) return this.badRow(this.fields.problems.splice(0));
+    const { fields, action } = this;
+    const currency = order?.currency ?? NO_CURRENCY;
+    const hasLine = action !== undefined && action !== "cancel";
+    const read = hasLine &&
+      (action === "change" ? fields.changedLine(record, currency) : fields.line(record, currency));
+    if (fields.problems.length > 0) return this.badRow(fields.problems.splice(0), this.orderId);
     if (!read || !order) return;
-    if (order.earlierLines + order.lines.length === 0) this.orderCount++;
     this.lineCount++;
     order.lines.push(read.line);
-    order.total = order.total.plus(read.total);
+    order.sum = read.total && order.sum?.plus(read.total);
   }
 
-  private badRow(problems: Problem[]): void {
+  private badRow(problems: Problem[], orderId?: string): void {
     this.skippedRows++;
+    if (orderId && this.skipsBadRows) this.book.markIncomplete(orderId);
     for (const problem of problems) (this.skipsBadRows ? this.skipped : this.problems).add(problem);
   }
 
@@ -125,7 +161,9 @@ export class OrderBuilder implements Disposable {
     this.problems.addAll(this.fields.doubts());
     if (this.problems.count === 0 && this.fields.mapper.fields.orderTotal) this.checkControlSums();
     if (this.problems.count > 0) throw Rejection.of(this.problems);
-    if (this.lineCount > 0 || this.fields.findings.isEmptyDay) return;
+    if (this.orderCount > 0 || (this.passedOver > 0 && this.skippedRows === 0) || this.fields.findings.isEmptyDay) {
+      return;
+    }
     throw this.skippedRows > 0
       ? new Rejection(`The file has no good row, and ${counted(this.skippedRows, "bad row")}`, this.skipped.describe())
       : new Rejection("The file has no order lines; it may be truncated");
@@ -135,23 +173,15 @@ export class OrderBuilder implements Disposable {
     this.book[Symbol.dispose]();
   }
 
-  /** Nothing tells which of two rows is right, so even `skip_bad_rows` rejects the file. */
-  private agree(record: PlacedRecord, order: OpenOrder, field: Field, first: string, later: string): void {
-    if (first === later) return;
-    this.fields.complain(
-      record,
-      field,
-      `disagrees with ${first}, given for order ${quote(order.orderId)} from line ${order.fileLine}`,
-    );
-    this.problems.add(this.fields.problems.pop()!);
-  }
-
+  /** That of a `change` is checked when it is applied. */
   private checkControlSums(): void {
-    for (const { orderId, fileLine, statedTotal, total, currency } of this.book.all()) {
-      const sum = formatMoney(total, currency);
-      if (statedTotal === undefined || statedTotal === sum) continue;
-      const message = `order ${quote(orderId)} states a total of ${statedTotal}, but its lines add up to ${sum}`;
-      this.problems.add({ line: fileLine, message });
+    for (const order of this.book.all()) {
+      const { orderId, start, orderTotal, adjustment } = order;
+      const sum = orderTotal && isWhole(order) && totalOf(order);
+      if (!sum || sum === orderTotal) continue;
+      const parts = adjustment ? `lines and its adjustment of ${adjustment}` : "lines";
+      const message = `order ${quote(orderId)} states a total of ${orderTotal}, but its ${parts} add up to ${sum}`;
+      this.problems.add({ at: start, message });
     }
   }
 }

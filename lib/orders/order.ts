@@ -1,30 +1,61 @@
 /** The one Order that every supplier's file is mapped onto. Dates are ISO, and numbers are decimal strings. */
 
+/** What a document asks for. `replace` holds the whole order, and `change` only what is to be different. */
+export type Action = "new" | "replace" | "change" | "cancel";
+export type LineAction = "add" | "change" | "delete";
+
+export const STATUSES = ["open", "incomplete", "cancelled"] as const;
+export type Status = typeof STATUSES[number];
+
+export type Extra = Record<string, string>;
+
+/** Null is unknown. In a `change`, it keeps the stored value. */
 export interface OrderLine {
-  sku: string;
+  sku: string | null;
   description: string | null;
-  quantity: string;
+  quantity: string | null;
   /** For one unit. */
-  unitPrice: string;
-  lineTotal: string;
+  unitPrice: string | null;
+  lineTotal: string | null;
+  /** The partner's own number for the line. */
+  lineId?: string | null;
+  unit?: string | null;
+  extra?: Extra | null;
+  /** Only in a `change`. */
+  lineAction?: LineAction;
 }
 
-export interface Order {
+/** What an order says beside its lines. Only a `change` or a cancellation may lack a date or a currency. */
+export interface OrderValues {
+  orderDate: string | null;
+  currency: string | null;
+  /** The lines and the adjustment together. In a `change`, it is the partner's control sum. */
+  orderTotal: string | null;
+  deliveryDate?: string | null;
+  adjustment?: string | null;
+  extra?: Extra | null;
+}
+
+export interface Order extends OrderValues {
   orderId: string;
   supplierCode: string;
-  orderDate: string;
-  currency: string;
-  orderTotal: string;
+  /** Left out for `new`. */
+  action?: Action;
+  /** Given when a bad row was left out of it. */
+  status?: "incomplete";
   lines: OrderLine[];
 }
 
 /**
- * Some of an order's lines. Files are read as a stream, so a long or scattered order comes in several pieces, each with
- * the total so far.
+ * Some of an order's lines. Files are read as a stream, so a long or scattered order comes in several pieces. Each has
+ * the order's values so far.
  */
 export interface OrderPiece extends Order {
+  action: Action;
+  /** Counts a document's orders, from 0. */
+  index: number;
   /** How many of the order's lines came in earlier pieces. */
   earlierLines: number;
-  /** The line of the file on which the order starts. */
-  fileLine: number;
+  /** Where in the file the order starts: "line 5", "segment 12". */
+  start: string;
 }

@@ -1,17 +1,48 @@
-import { counted } from "../text.ts";
+import { counted, quote } from "../text.ts";
 import type { Document } from "../formats/content.ts";
-import type { Delivery } from "../ledger/deliveries.ts";
+import type { Upload } from "../pipeline/job.ts";
 import { FieldReader } from "./field-reader.ts";
 import { OrderBuilder } from "./order-builder.ts";
 import type { LoadedMapper } from "./mapper.ts";
 import type { Order, OrderPiece } from "./order.ts";
 
+const MAX_NOTES = 10_000;
+
 export interface ReadOptions {
   encoding?: string;
   skip_bad_rows: boolean;
+  /** It outranks the mapper's. */
+  supplier?: string;
+  /** For files that name none. */
+  currency?: string;
 }
 
-export type Reading = Omit<Delivery, "file">;
+/** What a document held, or several together. */
+export class Reading {
+  orders = 0;
+  lines = 0;
+  skipped = 0;
+  badRows = 0;
+  /** The lines of the file's report. */
+  notes: string[] = [];
+
+  /** A member's notes stand under its name. */
+  add(other: Reading, { member }: Document): void {
+    for (const count of ["orders", "lines", "skipped", "badRows"] as const) this[count] += other[count];
+    if (member && other.notes.length > 0) this.notes.push(`In ${quote(member)}:`);
+    if (this.notes.length < MAX_NOTES) this.notes = this.notes.concat(other.notes);
+  }
+
+  /** "2 orders", "14 lines" */
+  describe(): string[] {
+    return [
+      counted(this.orders, "order"),
+      counted(this.lines, "line"),
+      ...this.skipped > 0 ? [`${this.skipped} skipped by the mapper`] : [],
+      ...this.badRows > 0 ? [`${counted(this.badRows, "bad row")} left out`] : [],
+    ];
+  }
+}
 
 /**
  * Streams a file's orders to `take`. A `Rejection` can come at any point up to the end, so nothing that was taken may
@@ -23,34 +54,38 @@ export async function readOrders(
   options: ReadOptions,
   take: (pieces: OrderPiece[]) => void | Promise<void>,
 ): Promise<Reading> {
-  const fields = new FieldReader(mapper, document);
-  using builder = new OrderBuilder(fields, options.skip_bad_rows);
+  const fields = new FieldReader(mapper, document, options.currency);
+  using builder = new OrderBuilder(fields, options.supplier ?? mapper.supplier, options.skip_bad_rows);
   const wanted = { records: mapper.order, lines: mapper.lines, encoding: options.encoding };
   for await (const records of fields.batches({ ...wanted, filled: ["sku", "quantity", "unitPrice"] })) {
     for (const record of records) builder.add(record);
-    // A stretch of blank rows is passed on too, so that the store's transaction does not stand idle.
     await take(builder.takePieces());
   }
   builder.finish();
-  const leftOut = builder.skippedRows > 0 ? [`${counted(builder.skippedRows, "bad row")} left out`] : [];
-  const summary = [counted(builder.orderCount, "order"), counted(builder.lineCount, "line"), ...leftOut].join(", ");
-  const report = [...leftOut.map((title) => `${title}:`), ...builder.skipped.describe(), ...fields.findings.notes];
-  return report.length > 0 ? { summary, report: report.join("\n") } : { summary };
+  const { orderCount: orders, lineCount: lines, passedOver: skipped, skippedRows: badRows } = builder;
+  const title = badRows > 0 ? [`${counted(badRows, "bad row")} left out:`] : [];
+  const notes = [...title, ...builder.skipped.describe(), ...fields.findings.notes];
+  return Object.assign(new Reading(), { orders, lines, skipped, badRows, notes });
 }
 
 /** A file's orders, whole and in memory. */
 export async function readWholeOrders(
-  document: Document,
+  upload: Pick<Upload, "eachDocument">,
   mapper: LoadedMapper,
   options: ReadOptions,
 ): Promise<{ orders: Order[]; report?: string }> {
-  const orders = new Map<string, Order>();
-  const { report } = await readOrders(document, mapper, options, (pieces) => {
-    for (const { earlierLines: _, fileLine: __, ...piece } of pieces) {
-      const order = orders.getOrInsert(piece.orderId, { ...piece, lines: [] });
-      order.orderTotal = piece.orderTotal;
-      for (const line of piece.lines) order.lines.push(line);
-    }
+  const orders: Order[] = [];
+  const all = new Reading();
+  await upload.eachDocument(async (document) => {
+    const first = orders.length;
+    const reading = await readOrders(document, mapper, options, (pieces) => {
+      for (const { index, action, earlierLines: _, start: __, ...piece } of pieces) {
+        const lines = orders[first + index]?.lines ?? [];
+        for (const line of piece.lines) lines.push(line);
+        orders[first + index] = { ...action !== "new" && { action }, ...piece, lines };
+      }
+    });
+    all.add(reading, document);
   });
-  return { orders: [...orders.values()], report };
+  return { orders, report: all.notes.join("\n") || undefined };
 }

@@ -194,7 +194,7 @@ Deno.test("skip_bad_rows leaves bad rows out and lists them", async () => {
     withRow("GF-10231,2026-06-23,A,x,#REF!,1\nB,never,A,x,1,1\n,,A,x,1,1"),
     options,
   );
-  assert.deepEqual(orders, [ORDER]);
+  assert.deepEqual(orders, [{ ...ORDER, status: "incomplete" }]);
   assert.match(report, /^3 bad rows left out:\nline 5, column qty: "#REF!".*\nline 6, .*\nline 7, /);
   assert.match(await reportOf(greenfield, `${HEADER}\nA,2026-06-23,A,x,n/a,1`, options), /no good row/);
   assert.match(await reportOf(greenfield, withRow("GF-10231,2026-06-24,A,x,1,1"), options), /disagrees/);

@@ -24,9 +24,9 @@ export async function databaseSuite(t, hub) {
     await hub.query("delete from orders");
   });
 
-  await t.step("a repeated order rejects its whole file, and no other", async () => {
+  await t.step("a changed order rejects its whole file, and no other", async () => {
     hub.upload("in/GF_a.csv", GREENFIELD_CSV, 90);
-    hub.upload("in/GF_b.csv", greenfieldOrder("NEW") + GREENFIELD_CSV.replace(HEADER, ""), 80);
+    hub.upload("in/GF_b.csv", greenfieldOrder("NEW") + GREENFIELD_CSV.replace(HEADER, "").replace("Gala", "Fuji"), 80);
     hub.upload("in/GF_c.csv", greenfieldOrder("OTHER"), 70);
     const { code, outcomes } = await hub.job("intake");
     assert.deepEqual([code, outcomes], [0, {

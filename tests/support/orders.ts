@@ -10,7 +10,8 @@ export const greenfieldOrder = (id) => GREENFIELD_CSV.replaceAll("GF-10231", id)
 /** Reads text or bytes with a mapper, in this process. */
 export function read(mapper, file, options = {}) {
   const bytes = typeof file === "string" ? new TextEncoder().encode(file) : file;
-  return readWholeOrders({ name: options.name ?? "file", content: { bytes } }, { ...mapper, file: "mapper.ts" }, {
+  const upload = { eachDocument: (read) => read({ name: options.name ?? "file", content: { bytes } }) };
+  return readWholeOrders(upload, { ...mapper, file: "mapper.ts" }, {
     skip_bad_rows: false,
     ...options,
   });

@@ -1,0 +1,65 @@
+/** Reads an order's own fields. A table repeats them on each row, or leaves them blank after the first. */
+import type { Problem } from "../errors.ts";
+import type { PlacedRecord } from "../formats/format.ts";
+import { quote } from "../text.ts";
+import type { FieldReader } from "./field-reader.ts";
+import type { Field } from "./mapper.ts";
+import { formatMoney, roundMoney } from "./money.ts";
+import type { Action } from "./order.ts";
+import type { OpenOrder, OrderHead } from "./order-book.ts";
+
+const HEAD_FIELDS = ["action", "orderDate", "currency", "deliveryDate", "adjustment", "orderTotal"] as const;
+
+/** `known` is the order as its earlier rows gave it. Undefined if the date or currency cannot be read. */
+export function readHead(
+  fields: FieldReader,
+  record: PlacedRecord,
+  action: Action,
+  known?: OrderHead,
+): OrderHead | undefined {
+  if (action === "cancel") return { action };
+  const isLeftOut = (field: Field): boolean =>
+    action === "change" ? !fields.has(record, field) : known !== undefined && fields.isBlank(record, field);
+  const orderDate = isLeftOut("orderDate") ? known?.orderDate : fields.date(record, "orderDate");
+  const currency = isLeftOut("currency") ? known?.currency : fields.currency(record);
+  const head = {
+    action,
+    orderDate,
+    currency,
+    deliveryDate: fields.has(record, "deliveryDate") ? fields.date(record, "deliveryDate") : undefined,
+    adjustment: money(fields, record, "adjustment", currency),
+    orderTotal: money(fields, record, "orderTotal", currency),
+    extra: fields.extra(record, "order"),
+  };
+  return action === "change" || (orderDate && currency) ? head : undefined;
+}
+
+/** Adds what a later row says to its order, and returns where the two disagree. */
+export function mergeHead(fields: FieldReader, record: PlacedRecord, order: OpenOrder, head: OrderHead): Problem[] {
+  const problems: Problem[] = [];
+  function disagree(field: Field, first: string): void {
+    fields.complain(
+      record,
+      field,
+      `disagrees with ${first}, given for order ${quote(order.orderId)} from ${order.start}`,
+    );
+    problems.push(fields.problems.pop()!);
+  }
+  for (const field of HEAD_FIELDS) {
+    const [first, later] = [order[field], head[field]];
+    if (later === undefined || later === first) continue;
+    if (first === undefined) Object.assign(order, { [field]: later });
+    else disagree(field, first);
+  }
+  for (const name in head.extra) {
+    const first = (order.extra ??= {})[name] ??= head.extra[name];
+    if (first !== head.extra[name]) disagree(`extra.order.${name}`, quote(first));
+  }
+  return problems;
+}
+
+/** A `change` may name no currency, and then its amounts are rounded when it is applied. */
+function money(fields: FieldReader, record: PlacedRecord, field: Field, currency?: string): string | undefined {
+  const amount = fields.optionalNumber(record, field, currency);
+  return amount && (currency ? formatMoney(roundMoney(amount, currency), currency) : amount.toFixed());
+}

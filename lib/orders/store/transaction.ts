@@ -1,0 +1,32 @@
+import type { Database, Sql } from "../../database/database.ts";
+import { OrderStore } from "./store.ts";
+
+const KEEP_ALIVE_MS = 20_000;
+const DEADLOCK = "40P01";
+const ATTEMPTS = 3;
+
+/** Runs `write` in a transaction. It starts again if two files, with the same orders in another sequence, block each other. */
+export async function withOrderStore<Result>(
+  { database, signal }: { database: Database; signal?: AbortSignal },
+  feed: string,
+  write: (store: OrderStore, sql: Sql) => Promise<Result>,
+): Promise<Result> {
+  for (let attempt = 1;; attempt++) {
+    try {
+      return await database.sql.begin(async (sql) => {
+        // PostgreSQL ends a transaction that stands idle, as this one does during a slow download or a long check.
+        const keepAlive = setInterval(() => sql`select`.catch(() => {}), KEEP_ALIVE_MS);
+        try {
+          // Statements are planned once. While a table is small that would be a scan, which would stay as it grows.
+          await sql`set local enable_seqscan = off`;
+          using store = new OrderStore(sql, feed, signal);
+          return await write(store, sql);
+        } finally {
+          clearInterval(keepAlive);
+        }
+      }) as Result;
+    } catch (error) {
+      if (attempt === ATTEMPTS || (error as { code?: string }).code !== DEADLOCK) throw error;
+    }
+  }
+}
