@@ -7,7 +7,7 @@ import type { Document } from "./content.ts";
 import { readDate } from "./dates.ts";
 import type { Decimal } from "./decimal.ts";
 import type { Findings, PlacedRecord, Wanted } from "./format.ts";
-import { formatNamed } from "./formats.ts";
+import { formatFor } from "./formats.ts";
 import type { FieldMapper, Source } from "./mapper.ts";
 import { NumberReader } from "./numbers.ts";
 import { type TextReader, textReader, textsRead } from "./sources.ts";
@@ -41,7 +41,7 @@ export class Fields<Field extends string, Mapper extends FieldMapper<Field> = Fi
     { filled, ...wanted }: Pick<Wanted, "records" | "lines" | "encoding"> & { filled: Field[] },
   ): AsyncGenerator<Iterable<PlacedRecord>> {
     const sources = [...this.sources.values()];
-    const format = await formatNamed(this.mapper.format);
+    const format = await formatFor(this.document.content, this.mapper.format);
     yield* format.read(this.document, this.mapper, {
       ...wanted,
       paths: [...new Set(sources.filter((source) => typeof source === "string"))],
@@ -97,7 +97,9 @@ export class Fields<Field extends string, Mapper extends FieldMapper<Field> = Fi
   /** `strip` takes off what may stand beside the digits. */
   number(record: PlacedRecord, field: Field, strip?: (text: string) => string): Decimal | undefined {
     return this.read(record, field, (text) => {
-      return this.numbers.plain(text) ?? this.numbers.read(strip?.(text) || text, this.place(record, field));
+      const source = this.sources.get(field);
+      return (typeof source === "string" && record.whyNoNumber?.(source)) || this.numbers.plain(text) ||
+        this.numbers.read(strip?.(text) || text, this.place(record, field));
     });
   }
 

@@ -35,6 +35,8 @@ export interface Findings {
   suggestsDecimalComma: boolean;
   /** The text of each wanted cell, set before the first record. */
   cells: Map<string, string | BadValue>;
+  /** A table's headings, set before its first record. */
+  headings?: string[];
   /** The file is whole and says that there is nothing today. */
   isEmptyDay: boolean;
   /** Lines for the report of a file that is accepted. */
@@ -52,6 +54,8 @@ export interface PlacedRecord extends SourceRecord {
   cells?: string[];
   /** Like `text`, but a path that matches several different values is a fault. */
   only(path: string): string | BadValue;
+  /** Why the value at this path must not be taken for a number, though it may look like one. */
+  whyNoNumber?(path: string): BadValue | undefined;
   /** Where the value at this path stands, or the record itself. It is only asked for a message. */
   placeOf(path?: string): Place;
 }

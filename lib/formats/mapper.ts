@@ -3,7 +3,7 @@ import type { DateOrder } from "./dates.ts";
 import type { DecimalMark } from "./numbers.ts";
 import { SettingsError } from "../errors.ts";
 
-export const TABLE_FORMATS = ["csv"] as const;
+export const TABLE_FORMATS = ["csv", "xlsx", "fixed"] as const;
 export const TREE_FORMATS = ["xml", "json", "x12", "edifact"] as const;
 export type TableFormat = (typeof TABLE_FORMATS)[number];
 export type TreeFormat = (typeof TREE_FORMATS)[number];
@@ -33,9 +33,31 @@ export interface Notation {
   decimalMark?: DecimalMark;
 }
 
+/** Each column's first and last position in a line, counted from 1. */
+export type Positions = Record<string, readonly [first: number, last: number] | number[]>;
+export type Columns = string[] | Positions;
+
+/** Rows of another type than the table's own. */
+export interface RowType {
+  when: (row: SourceRecord) => boolean;
+  /** The table's, if left out. */
+  columns?: Columns;
+}
+
+/** It speaks of the rows since the trailer before it. */
+export interface Trailer extends RowType {
+  count?: Source;
+  /** `of` is read from each of those rows, and `equals` from the trailer. */
+  sum?: { of: Source; equals: Source };
+}
+
 export interface TableLayout extends Notation {
-  /** The names of the columns, where the table has no headings. For fixed width, each one's first and last position. */
-  columns?: string[] | Record<string, [first: number, last: number]>;
+  /** For a table that has no headings. */
+  columns?: Columns;
+  /** The rows under a header row have its columns too. */
+  header?: RowType;
+  /** The file must end with one. */
+  trailer?: Trailer;
   /** `false` makes quotes ordinary text. */
   quote?: boolean;
   sheet?: string;

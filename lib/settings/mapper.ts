@@ -26,20 +26,38 @@ const notation = {
   decimalMark: v.optional(v.picklist([".", ","], 'must be "." or ","')),
 };
 
-const tableKeys = {
-  columns: v.optional(v.union([v.array(v.string()), v.record(text, v.strictTuple([count, count]))])),
-  quote: v.optional(flag),
-  sheet: v.optional(text),
-  skipRow: v.optional(v.function("must be a function of the row")),
-};
+const names = v.pipe(
+  v.array(v.string(), 'must be a list of names, such as ["sku", "qty"]'),
+  v.nonEmpty("must not be empty"),
+);
+const POSITIONS = "must give each column's first and last position, such as { sku: [10, 19] }";
+const positions = v.record(
+  text,
+  v.pipe(v.strictTuple([count, count], POSITIONS), v.check(([first, last]) => first <= last, POSITIONS)),
+  POSITIONS,
+);
+const rowTest = v.function("must be a function of the row");
+
+function tableKeys(columns: v.GenericSchema): v.ObjectEntries {
+  const rowType = { when: rowTest, columns: v.optional(columns) };
+  const sum = v.optional(v.strictObject({ of: source, equals: source }));
+  return {
+    columns: v.optional(columns),
+    skipRow: v.optional(rowTest),
+    header: v.optional(v.strictObject(rowType)),
+    trailer: v.optional(v.strictObject({ ...rowType, count: v.optional(source), sum })),
+  };
+}
 
 /** `keys` are a job's for every format, and `treeKeys` those that say where a tree holds its records. */
 export function mapperSchema(keys: v.ObjectEntries, treeKeys: v.ObjectEntries): v.GenericSchema {
-  const names = [...TABLE_FORMATS, ...TREE_FORMATS].map((name) => `"${name}"`);
+  const formats = [...TABLE_FORMATS, ...TREE_FORMATS].map((name) => `"${name}"`);
+  const sheets = { ...keys, ...notation, ...tableKeys(names), sheet: v.optional(text) };
   return v.variant("format", [
-    v.strictObject({ ...keys, ...notation, ...tableKeys, format: v.picklist(TABLE_FORMATS) }),
+    v.strictObject({ ...sheets, quote: v.optional(flag), format: v.picklist(["csv", "xlsx"]) }),
+    v.strictObject({ ...keys, ...notation, ...tableKeys(positions), columns: positions, format: v.literal("fixed") }),
     v.strictObject({ ...keys, ...notation, ...treeKeys, format: v.picklist(TREE_FORMATS) }),
-  ], `must be ${names.slice(0, -1).join(", ")} or ${names.at(-1)}`);
+  ], `must be ${formats.slice(0, -1).join(", ")} or ${formats.at(-1)}`);
 }
 
 /** The module's default export, as yet unchecked. */

@@ -1,6 +1,15 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { CsvFile } from "../../lib/formats/csv.ts";
+import { Fields } from "../../lib/formats/fields.ts";
+
+async function rowsOf(bytes, ...columns) {
+  const mapper = { format: "csv", file: "mapper.ts", fields: Object.fromEntries(columns.map((name) => [name, name])) };
+  const rows = [];
+  for await (const batch of new Fields(mapper, { name: "a.csv", content: { bytes } }).batches({ filled: columns })) {
+    rows.push(...batch);
+  }
+  return rows;
+}
 
 Deno.test("any table, saved in any dialect, reads back with its line numbers", async () => {
   const cell = fc.string({ unit: fc.constantFrom(...'ab1 ,;|\t"\né😀'), maxLength: 8 }).map((text) => `x${text}x`);
@@ -20,8 +29,7 @@ Deno.test("any table, saved in any dialect, reads back with its line numbers", a
         text.includes(delimiter) || text.includes("\n") ? `"${text.replaceAll('"', '""')}"` : text;
       const lines = [["A", "B", "C"], filler, ...rows].map((row) => row.map(quoted).join(delimiter));
       const text = (lines.join("\n") + (last ? "\n" : "")).replaceAll("\n", lineEnd);
-      await using file = await CsvFile.open({ bytes: new TextEncoder().encode(text) }, { required: ["a", "c"] });
-      const read = (await Array.fromAsync(file.batches())).flat().slice(1);
+      const read = (await rowsOf(new TextEncoder().encode(text), "a", "c")).slice(1);
       assert.deepEqual(read.map(({ cells }) => cells), rows);
       assert.deepEqual(
         read.map(({ line }) => line),
@@ -37,10 +45,7 @@ Deno.test("any bytes are read or rejected, and never crash the reader", async ()
     fc.array(fc.constantFrom(0, 9, 10, 13, 32, 34, 44, 59, 97, 0xc3, 0xa9)),
     async (body) => {
       try {
-        await using file = await CsvFile.open({ bytes: Uint8Array.from([97, 44, 98, 10, ...body]) }, {
-          required: ["a"],
-        });
-        for (const { cells } of (await Array.fromAsync(file.batches())).flat()) {
+        for (const { cells } of await rowsOf(Uint8Array.from([97, 44, 98, 10, ...body]), "a")) {
           assert.doesNotMatch(
             cells.join(),
             /[\0\r]/,

@@ -1,6 +1,6 @@
 /** Proposes a source for each field, from what a sample calls its columns and from what they hold. */
 import { BadValue } from "../../formats/bad-value.ts";
-import { headingKey } from "../../formats/csv-header.ts";
+import { headingKey } from "../../formats/tables/headings.ts";
 import { DATE_ORDERS, readDate } from "../../formats/dates.ts";
 import { NumberReader } from "../../formats/numbers.ts";
 import { isCurrency } from "../money.ts";

@@ -1,0 +1,48 @@
+/** Tells what a file is from its first bytes, whatever its name says. */
+import { Buffer } from "node:buffer";
+import { chunksOf, type Content } from "./content.ts";
+import type { FormatName } from "./mapper.ts";
+
+const START_BYTES = 2000;
+
+export interface Kind {
+  /** For a message: "The file is …". */
+  what: string;
+  /** The format that reads it, if one does. */
+  format?: FormatName;
+}
+
+const SAVE_AGAIN = "save it as .xlsx or as CSV";
+
+const BY_BYTES: [signature: RegExp, kind: Kind][] = [
+  [/^504b0304/, { what: "an Excel workbook", format: "xlsx" }],
+  [/^d0cf11e0/, { what: `an old Excel workbook (.xls), or one with a password; ${SAVE_AGAIN}, with no password` }],
+  [/^25504446/, { what: "a PDF document" }],
+  [/^(89504e47|ffd8ff)/, { what: "a picture" }],
+  [/^1f8b/, { what: "compressed with gzip" }],
+  [/^(377abcaf|52617221|425a683.314159|fd377a58|28b52ffd)/, { what: "compressed, but not with zip or gzip" }],
+  [/^(84..03|85....03|c1(..){1,2}03|8c0d04|c30d04)/, { what: "encrypted with PGP" }],
+];
+
+const BY_TEXT: [start: RegExp, kind: Kind][] = [
+  [/^-----BEGIN PGP /, { what: "encrypted or signed with PGP" }],
+  [/^<(!doctype html|html)[\s>]/i, { what: "a web page (HTML)", format: "xml" }],
+  [/^<(\?xml\s|!--|!DOCTYPE\s|[\p{L}_][^<>]*(\/>|>[^]*<))/u, { what: "XML", format: "xml" }],
+  [/^(\[\s*)?\{\s*("[^"\n]*"\s*:|\})|^\[\s*\]\s*$/, { what: "JSON", format: "json" }],
+  [/^ISA([^\w\s])\d\d\1/, { what: "an X12 interchange", format: "x12" }],
+  [/^(UNA[^\w\s]{3}[^]{2,3}\s*UNB|UNB\+\w+:\d)/, { what: "an EDIFACT interchange", format: "edifact" }],
+  // Last, since it is the weakest sign: a first line with separators, and no markup.
+  [/^(?![[{])(?=(?:[^\n<,;\t|]*[,;\t|]){3})[^<]*$/, { what: "a table of text, such as CSV", format: "csv" }],
+];
+
+/** Undefined for text that shows no sign of its kind. */
+export async function identify(content: Content): Promise<Kind | undefined> {
+  let start = Buffer.alloc(0);
+  for await (const chunk of chunksOf(content, START_BYTES)) {
+    if ((start = Buffer.concat([start, chunk])).length >= START_BYTES) break;
+  }
+  const hex = start.toString("hex", 0, 8);
+  const text = new TextDecoder(hex.startsWith("fffe") ? "utf-16le" : hex.startsWith("feff") ? "utf-16be" : "utf-8")
+    .decode(start).trimStart();
+  return (BY_BYTES.find(([signature]) => signature.test(hex)) ?? BY_TEXT.find(([sign]) => sign.test(text)))?.[1];
+}

@@ -1,0 +1,132 @@
+/** Finds a table's headings, and the column that a mapper means by a name. */
+import { Rejection } from "../../errors.ts";
+import { counted, detached, quote } from "../../text.ts";
+import type { PlacedRecord } from "../format.ts";
+import type { Columns } from "../mapper.ts";
+import { isFigures } from "./row.ts";
+
+/** How many lines may stand above the headings. */
+export const MAX_TITLE_LINES = 50;
+const MAX_REMEMBERED_KEYS = 200;
+
+/** A feed's files repeat their headings, and in a small file these are much of the work. */
+const keys = new Map<string, string>();
+
+/** "Unit Price", "unit_price" and "UNITPRICE" are one heading. */
+export function headingKey(heading: string): string {
+  if (keys.size > MAX_REMEMBERED_KEYS) keys.clear();
+  return keys.get(heading) ??
+    keys.getOrInsert(detached(heading), wordsOf(heading).replace(/[^\p{L}\p{N}%]/gu, "") || heading);
+}
+
+/** Unlike the key, this tells "Item #" from "Item". */
+function wordsOf(heading: string): string {
+  return heading.normalize("NFKC").toLowerCase().replace(/[\s_-]/g, "");
+}
+
+export class Headings {
+  /** As written, a trailing empty one included. */
+  readonly names: string[];
+  readonly keys: string[];
+  private readonly indexes = new Map<string, number>();
+
+  /** Those that a mapper names have no `line`. */
+  constructor(columns: Columns, readonly line?: number) {
+    this.names = Array.isArray(columns) ? columns : Object.keys(columns);
+    this.keys = this.names.map(headingKey);
+  }
+
+  has(name: string): boolean {
+    return this.indexes.has(name) || this.keys.includes(headingKey(name));
+  }
+
+  missing(names: string[]): string[] {
+    return names.filter((name) => !this.has(name));
+  }
+
+  /** The file is rejected unless just one column is meant. */
+  indexOf(name: string): number {
+    return this.indexes.get(name) ?? this.indexes.getOrInsert(name, this.find(name));
+  }
+
+  lacking(missing: string[]): Rejection {
+    const found = this.names.slice(0, 30).map(quote).join(", ");
+    const message = `${counted(missing.length, "missing column")}: ${missing.join(", ")}. The headings are ${found}`;
+    return Rejection.of({ line: this.line, message });
+  }
+
+  assertDistinct(): void {
+    const seen = new Set<string>();
+    for (const name of this.names.filter(Boolean)) {
+      if (seen.has(name.toLowerCase())) throw this.repeated(name);
+      seen.add(name.toLowerCase());
+    }
+  }
+
+  private find(name: string): number {
+    const alike = this.names.filter((_, index) => this.keys[index] === headingKey(name));
+    if (alike.length === 0) throw this.lacking([name]);
+    const exact = alike.length === 1 ? alike : alike.filter((heading) => wordsOf(heading) === wordsOf(name));
+    if (exact.length !== 1) throw this.repeated(exact[1] ?? alike[1]);
+    return this.names.indexOf(exact[0]);
+  }
+
+  private repeated(value: string): Rejection {
+    return Rejection.of({
+      line: this.line,
+      value,
+      message: "is a repeated heading; give each column a name of its own",
+    });
+  }
+}
+
+/**
+ * The first candidate that has the `required` headings, or else the one that lacks fewest. With none required, it is
+ * the first of the widest.
+ */
+export function bestHeadings<Found extends { headings: Headings }>(
+  candidates: Iterable<Found>,
+  required: string[],
+): Found | undefined {
+  let best: { found: Found; score: number } | undefined;
+  for (const found of candidates) {
+    const { headings } = found;
+    const score = required.length > 0 ? -headings.missing(required).length : headings.names.filter(Boolean).length;
+    if (required.length > 0 && score === 0) return found;
+    if (!best || score > best.score) best = { found, score };
+  }
+  return best?.found;
+}
+
+/** Finds a second row of headings, under which the columns may mean something else. */
+export class SecondHeadings {
+  private hasFigures = false;
+
+  constructor(private readonly first: Headings) {}
+
+  /** One that equals the first is a bad row. Any other rejects the file. */
+  faultOf(record: PlacedRecord & { cells: string[] }): string | undefined {
+    const { cells } = record;
+    if (countFigures(cells) >= 2) return void (this.hasFigures = true);
+    const { names, keys } = this.first;
+    const own = cells.slice(0, 2 * names.length).map(headingKey);
+    if (keys.every((key, index) => key === (own[index] ?? ""))) {
+      return "the row repeats the headings; send one table in each file";
+    }
+    const shared = new Set(own).intersection(new Set(keys.filter(Boolean))).size;
+    const isOnlyWords = this.hasFigures && new Set(cells.filter(Boolean)).size >= names.length &&
+      !/\d/.test(cells.join());
+    if (shared < Math.max(2, names.length / 2) && !isOnlyWords) return;
+    throw Rejection.of({
+      ...record.placeOf(),
+      message: "a second table begins here, with other headings; send one table in each file",
+    });
+  }
+}
+
+/** Up to two. A row's numbers mostly stand at its end. */
+function countFigures(cells: string[]): number {
+  let count = 0;
+  for (let index = cells.length - 1; index >= 0 && count < 2; index--) if (isFigures(cells[index])) count++;
+  return count;
+}

@@ -1,0 +1,109 @@
+/** What the kinds of table have in common: headings or named columns, rows to skip, header and trailer rows. */
+import { CutShort, type Place, Rejection } from "../../errors.ts";
+import { counted } from "../../text.ts";
+import type { Findings, Format, Wanted } from "../format.ts";
+import type { Columns, Layout, RowType } from "../mapper.ts";
+import { callMapper, type Reading } from "../sources.ts";
+import { CellsAbove } from "./cells-above.ts";
+import { Headings, SecondHeadings } from "./headings.ts";
+import { type Row, TableRecord } from "./row.ts";
+import { Controls } from "./trailer.ts";
+
+/** One file's rows, as its kind reads them. */
+export interface Grid extends AsyncDisposable {
+  /** Read from the file, or named by the mapper's `columns`. */
+  headings: Headings;
+  /** The first rows as a spreadsheet would number them, blank ones included, up to the headings if there are any. */
+  top: (Row | undefined)[];
+  /** The rows under the headings that are not blank, some hundreds at a time. */
+  batches(): AsyncIterable<Row[]>;
+  placeOf(row: Row, column?: number): Place;
+  /** Why the cells of a row that is to be read may not stand under their headings. */
+  faultOf(row: Row): string | undefined;
+  /** Cuts a row anew, where a header or a trailer has positions of its own. */
+  recut?(row: Row, columns: Columns): Row;
+  /** Whether the file stops with no line break. It is known after the last batch. */
+  endsInMidLine?: boolean;
+}
+
+export type OpenGrid = (...request: Parameters<Format["read"]>) => Promise<Grid>;
+
+export function tableFormat(open: OpenGrid): Format {
+  return {
+    async *read(document, layout, wanted, findings) {
+      const inHeader = new Headings(layout.header?.columns ?? []);
+      const ofRows = (names: string[]): string[] => names.filter((name) => !inHeader.has(name));
+      wanted = { ...wanted, paths: ofRows(wanted.paths), filled: ofRows(wanted.filled) };
+      await using grid = await open(document, layout, wanted, findings);
+      findings.headings = grid.headings.names;
+      const table = new Table(grid, wanted, { layout, fileName: document.name, findings });
+      for await (const rows of grid.batches()) yield table.records(rows);
+      table.finish(findings);
+    },
+  };
+}
+
+class Table {
+  private readonly layout: Layout;
+  private readonly above: CellsAbove;
+  private readonly secondHeadings: SecondHeadings;
+  private readonly controls?: Controls;
+  private readonly ownHeadings = new Map<Columns, Headings>();
+  /** The latest header row, whose columns the rows under it have too. */
+  private header?: TableRecord;
+  private recordCount = 0;
+  private skippedCount = 0;
+
+  constructor(private readonly grid: Grid, wanted: Wanted, reading: Reading) {
+    this.layout = reading.layout;
+    for (const path of wanted.paths) grid.headings.indexOf(path);
+    this.above = new CellsAbove(grid, wanted, reading.findings);
+    this.secondHeadings = new SecondHeadings(grid.headings);
+    this.controls = this.layout.trailer && new Controls(this.layout.trailer, reading);
+  }
+
+  /** One at a time, so that the mapper's functions see the rows in their order. */
+  *records(rows: Row[]): Generator<TableRecord> {
+    for (const row of rows) {
+      const record = new TableRecord(this.grid, this.grid.headings, row, this.header);
+      if (this.isOtherRow(record, row)) continue;
+      record.fault = this.secondHeadings.faultOf(record) ?? this.grid.faultOf(row);
+      if (this.layout.header && !this.header) record.fault = "no header row stands above this row";
+      this.controls?.add(record);
+      this.recordCount++;
+      yield record;
+    }
+  }
+
+  finish(findings: Findings): void {
+    this.controls?.finish();
+    if (this.recordCount > 0) return;
+    if (!this.controls && this.skippedCount > 0) {
+      throw new Rejection(`The file has ${counted(this.skippedCount, "row")}, and the mapper's skipRow leaves none`);
+    }
+    if (!this.controls && (this.header || this.grid.headings.line === undefined)) {
+      throw new CutShort("The file has no rows; it may be cut short");
+    }
+    findings.isEmptyDay = this.controls !== undefined || !this.grid.endsInMidLine;
+  }
+
+  private isOtherRow(record: TableRecord, row: Row): boolean {
+    const { header, trailer, skipRow } = this.layout;
+    const asHeader = header && this.asType("header", header, row);
+    if (asHeader) this.header = asHeader;
+    const asTrailer = trailer && this.asType("trailer", trailer, row);
+    if (asTrailer) this.controls!.check(asTrailer);
+    if (asHeader || asTrailer) return true;
+    const isSkipped = skipRow !== undefined && callMapper(this.layout, "skipRow", record, () => skipRow(record));
+    if (isSkipped) this.skippedCount++;
+    return this.above.holds(record) || isSkipped;
+  }
+
+  private asType(key: string, { when, columns }: RowType, row: Row): TableRecord | undefined {
+    const headings = columns
+      ? this.ownHeadings.getOrInsertComputed(columns, () => new Headings(columns))
+      : this.grid.headings;
+    const record = new TableRecord(this.grid, headings, columns && this.grid.recut?.(row, columns) || row);
+    return callMapper(this.layout, `${key}.when`, record, () => when(record)) ? record : undefined;
+  }
+}
