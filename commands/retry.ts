@@ -2,7 +2,7 @@ import { openDatabase } from "../lib/database/database.ts";
 import { SettingsError } from "../lib/errors.ts";
 import { retryFile } from "../lib/pipeline/retry.ts";
 import { loadSettings } from "../jobs/all.ts";
-import { historyOf } from "../lib/ledger/files.ts";
+import { findRejected } from "../lib/cli/rejected-file.ts";
 import { printJson, runCommand } from "../lib/cli/command.ts";
 
 await runCommand({
@@ -17,11 +17,7 @@ await runCommand({
   const settings = await loadSettings(config);
   const job = settings.jobOf(feed);
   await using database = await openDatabase(settings.database);
-  const rejected = (await historyOf(database.sql, name, feed)).filter(({ outcome }) => outcome === "rejected");
-  const file = rejected.find((file) => file.name === name) ?? rejected[0];
-  if (!file) {
-    throw new Error(`The feed ${feed} has rejected no file named ${name}; \`filehub status NAME\` finds a file`);
-  }
+  const file = await findRejected(database.sql, feed, name);
   await retryFile(settings, database, file.id);
   if (json) printJson({ id: file.id, feed, name: file.name, retried: true });
   else console.log("%s", `${file.name} is back, ready for the next run of ${job}`);

@@ -1,9 +1,14 @@
 import { runFileJob } from "../lib/cli/run-job.ts";
 import type { FileJob } from "../lib/pipeline/job.ts";
 import { timesheetDestination, type TimesheetFeed, timesheetFeed } from "../lib/settings/timesheets.ts";
-import { checkTimesheets } from "../lib/timesheets/check.ts";
+import { counted } from "../lib/text.ts";
+import { compare } from "../lib/timesheets/compare.ts";
 import { timesheetHandler } from "../lib/timesheets/handler.ts";
-import { previewTimesheet } from "../lib/timesheets/preview.ts";
+import { previewOf } from "../lib/timesheets/preview.ts";
+import { destinationOf, Publisher } from "../lib/timesheets/publisher.ts";
+import { messageOf } from "../lib/timesheets/row.ts";
+import { rulesOf } from "../lib/timesheets/rules.ts";
+import { Timesheet } from "../lib/timesheets/timesheet.ts";
 
 export const timesheets: FileJob<TimesheetFeed> = {
   name: "timesheets",
@@ -12,13 +17,38 @@ export const timesheets: FileJob<TimesheetFeed> = {
   keys: timesheetFeed,
   destination: timesheetDestination,
   claimSize: 100,
-  preview: (upload, feed, settings) => previewTimesheet(settings, feed, upload),
-  open: timesheetHandler,
-  async tidy(run, feed) {
-    await using handler = await timesheetHandler(run, feed);
-    await handler.tidy();
+
+  preview: async (upload, feed, settings) => previewOf(await Timesheet.read(upload, await rulesOf(settings, feed))),
+
+  async open(run, feed) {
+    const rules = await rulesOf(run.settings, feed, run.database);
+    const publisher = new Publisher(run, feed);
+    // The client loads and logs in while the first files are fetched.
+    publisher.connect();
+    return timesheetHandler(run, publisher, {
+      // 1. Read the file, and judge its rows, their count and the share that is invalid.
+      check: (file) => Timesheet.read(file, rules),
+      // 2. Leave out what was published before, and hold back corrections that are not allowed.
+      compare: (checked, history) => compare(checked, history, run.database.sql),
+      // 3. Reserve the rows, commit them with a receipt, and record that. After a kill, `tidy` reads the receipt.
+      publish: (decisions) =>
+        publisher.withProducer(async (producer, producerId) => {
+          await publisher.ledger.reserve(producerId, decisions);
+          const publications = decisions.map(({ file: { name }, publication: { number, rows } }) => (
+            { number: number!, name, messages: rows.values().map((row) => messageOf(row, name)) }
+          ));
+          await producer.publish(publications);
+          await publisher.ledger.markPublished(publications.map(({ number }) => number));
+        }),
+    });
   },
-  doctor: (feed, settings) => checkTimesheets(settings, feed),
+
+  tidy: (run, feed) => new Publisher(run, feed).settle(),
+
+  async doctor(feed, settings) {
+    const { roster } = await rulesOf(settings, feed);
+    return `${counted(roster.size, "contractor")} on the roster; ${await destinationOf(settings, feed).check()}`;
+  },
 };
 
 if (import.meta.main) await runFileJob(timesheets);

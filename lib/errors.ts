@@ -73,8 +73,13 @@ export class SettingsError extends Error {
   override name = "SettingsError";
 }
 
-export function describeProblem({ line, at, column, value, message }: Problem): string {
-  const place = [at ?? (line && `line ${line}`), column && `column ${column}`].filter(Boolean).join(", ");
+export function describePlace({ line, at, column }: Place): string {
+  return [at ?? (line && `line ${line}`), column && `column ${column}`].filter(Boolean).join(", ");
+}
+
+export function describeProblem(problem: Problem): string {
+  const { value, message } = problem;
+  const place = describePlace(problem);
   return `${place && `${place}: `}${value ? `${quote(value)} ` : ""}${message}`;
 }
 

@@ -40,8 +40,8 @@ export interface TransactionalDestination extends Destination {
   readonly name: string;
   /** `id` must never have been used before. */
   openProducer(id: string): Promise<Producer>;
-  /** Makes sure that the producer can never publish again, and then reads its receipt, unless that is gone. */
-  wasPublished(producerId: string, number: number): Promise<boolean | undefined>;
+  /** Makes sure that the producer can never publish again, and then reads its receipts, unless they are gone. */
+  publishedAmong(producerId: string, numbers: number[]): Promise<number[] | undefined>;
   /** For a destination whose receipts do not expire: the producers that have some here, and their removal. */
   receipts?: { producers(): Promise<string[]>; remove(producerId: string): Promise<void> };
 }

@@ -62,11 +62,11 @@ export function transactionalKafka(topic: KafkaTopic, settings: Settings): Trans
       onFailure.move();
       return producerOn(client);
     },
-    async wasPublished(producerId, number) {
+    async publishedAmong(producerId, numbers) {
       await using client = await connect(topic, settings, producerId);
       await client.fence();
       const receipt = await client.readReceipt();
-      return receipt === undefined ? undefined : receipt >= number;
+      return receipt === undefined ? undefined : numbers.filter((number) => number <= receipt);
     },
   };
 }

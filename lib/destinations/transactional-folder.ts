@@ -7,11 +7,11 @@ import { existsSync } from "node:fs";
 import { readdir, rm, writeFile } from "node:fs/promises";
 import { join, parse } from "node:path";
 import { syncToDisk } from "../durable.ts";
+import { safeStem } from "../file-names.ts";
 import type { Publication, TransactionalDestination } from "./destination.ts";
 import { folderDestination } from "./folder.ts";
 
 const PRODUCER_FOLDER = /^\.(filehub-[\da-f-]{36})(?:\.fenced)?$/;
-const MAX_STEM_LENGTH = 50;
 const NEWLINE = Buffer.from("\n");
 
 export function transactionalFolder(folder: string): TransactionalDestination {
@@ -38,9 +38,10 @@ export function transactionalFolder(folder: string): TransactionalDestination {
         async [Symbol.asyncDispose]() {},
       };
     },
-    async wasPublished(producerId, number) {
+    async publishedAmong(producerId, numbers) {
       const names = await readdir(await fence(producerId)).catch(ifMissing(undefined));
-      return names && names.includes(`${number}.receipt`) && !names.includes(`${number}.rows`);
+      return names &&
+        numbers.filter((number) => names.includes(`${number}.receipt`) && !names.includes(`${number}.rows`));
     },
     receipts: {
       async producers() {
@@ -64,7 +65,7 @@ async function publish({ number, name, messages }: Publication, ownFolder: strin
 
 /** The number sets it apart from the rest of this ledger. A clash means that the folder outlived a ledger. */
 function freePath(folder: string, name: string, number: number): string {
-  const stem = `${parse(name).name.replace(/^\./, "_").slice(0, MAX_STEM_LENGTH).toWellFormed()}.${number}`;
+  const stem = `${safeStem(parse(name).name)}.${number}`;
   const path = join(folder, `${stem}.jsonl`);
   return existsSync(path) ? join(folder, `${stem}.${crypto.randomUUID()}.jsonl`) : path;
 }

@@ -1,10 +1,6 @@
 import * as v from "valibot";
+import { tlsFiles } from "./http.ts";
 import { secret, text, textOrList } from "./values.ts";
-
-const tlsFiles = v.pipe(
-  v.strictObject({ ca_file: v.optional(text), certificate_file: v.optional(text), key_file: v.optional(text) }),
-  v.check((files) => !files.certificate_file === !files.key_file, "needs both certificate_file and key_file"),
-);
 
 const tlsSwitch = v.pipe(
   v.boolean('must be true, false or a table such as { ca_file = "ca.pem" }'),

@@ -2,18 +2,35 @@ import * as v from "valibot";
 import { DATE_ORDERS } from "../formats/dates.ts";
 import { type Feed, feedKeys } from "./feed.ts";
 import { kafkaTopic } from "./kafka.ts";
-import { amount, count, folderOr, text } from "./values.ts";
+import { amount, count, flag, folderOr, text, timezone } from "./values.ts";
+
+/** The top of a range that names none. */
+const DEFAULT_MAX_COUNT = 100_000;
 
 const roster = v.union(
-  [text, v.pipe(v.array(v.pipe(v.string(), v.trim(), text)), v.nonEmpty("must not be an empty list"))],
-  "must be a list of contractor ids in quotes, or the path of a CSV file",
+  [
+    text,
+    v.pipe(v.array(v.pipe(v.string(), v.trim(), text)), v.nonEmpty("must not be an empty list")),
+    v.strictObject({ query: text }),
+  ],
+  'must be a list of contractor ids in quotes, the path of a CSV file, or { query = "select …" }',
+);
+
+const countRange = v.pipe(
+  v.strictObject({ min: v.optional(count, 1), max: v.optional(count, DEFAULT_MAX_COUNT) }),
+  v.check(({ min, max }) => min <= max, "must not have its min above its max"),
 );
 
 export const timesheetFeed = v.strictObject({
   ...feedKeys,
   max_file_bytes: v.optional(count, 20_000_000),
   roster,
-  expected_count: v.optional(count),
+  mapper: v.optional(text),
+  expected_count: v.optional(v.lazy((input) => typeof input === "object" ? countRange : count)),
+  max_age_days: v.optional(count),
+  second_reports: v.optional(flag, false),
+  corrections: v.optional(v.picklist(["quarantine", "publish"], 'must be "quarantine" or "publish"'), "quarantine"),
+  timezone: v.optional(timezone),
   max_invalid_percent: v.optional(v.pipe(amount, v.maxValue(100, "must be at most 100")), 5),
   date_order: v.optional(v.picklist(DATE_ORDERS, 'must be "DMY", "MDY" or "YMD"')),
   decimal_mark: v.optional(v.picklist([".", ","], 'must be "." or ","')),

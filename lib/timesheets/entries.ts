@@ -1,81 +1,166 @@
-/** Reads a timesheet's rows, and finds the faults that a row shows by itself. */
-import { type Problem, Rejection } from "../errors.ts";
+/** Reads a timesheet through its mapper, and finds the faults that an entry shows by itself. */
+import { type Place, type Problem, Rejection } from "../errors.ts";
 import { BadValue } from "../formats/bad-value.ts";
-import type { Content } from "../formats/content.ts";
-import { CsvFile, type CsvRow, isTotalsLabel } from "../formats/csv.ts";
+import { readCode } from "../formats/codes.ts";
+import type { Document } from "../formats/content.ts";
 import { readDate } from "../formats/dates.ts";
-import { NumberReader } from "../formats/numbers.ts";
-import { MAX_DAILY_HOURS, type Row } from "./row.ts";
+import { Decimal } from "../formats/decimal.ts";
+import { Fields } from "../formats/fields.ts";
+import type { PlacedRecord } from "../formats/format.ts";
+import { isTotalsLabel } from "../formats/totals.ts";
+import { addDays } from "./days.ts";
+import { type Duration, durationOf, fitsInDay, MAX_DAILY_HOURS, readSeconds } from "./hours.ts";
+import type { Field } from "./mapper.ts";
+import type { Row } from "./row.ts";
 import type { Rules } from "./rules.ts";
+import { readClockTime, type Shift } from "./shifts.ts";
 
-const COLUMNS = ["contractor_id", "date", "hours_worked", "site_code"] as const;
 const MAX_SITE_LENGTH = 200;
+const SETTINGS = { dateOrder: "date_order", decimalMark: "decimal_mark" };
+const NO_TIME: Duration = { seconds: Decimal.ZERO, hours: "" };
 
-/** A row as it was written. `date` and `hours` are empty where they could not be read. */
-export interface Entry extends Row {
-  line: number;
+/** Work as the file states it: a row, or one day's cell in it. What could not be read is empty. */
+export interface Entry extends Row, Duration {
+  place: Place;
+  /** The zip's member that it is in. */
+  member?: string;
+  shift?: Shift;
   problems: Problem[];
 }
 
-/** Rows far past the expected count are only counted, since they already decide the file's fate. */
-export async function readEntries(content: Content, rules: Rules): Promise<{ entries: Entry[]; count: number }> {
-  await using file = await CsvFile.open(content, { required: [...COLUMNS], encoding: rules.feed.encoding });
-  const reader = new EntryReader(file, rules);
-  const entries: Entry[] = [];
-  let count = 0;
-  for await (const rows of file.batches()) {
-    for (const row of rows) if (++count <= 2 * rules.expectedCount) entries.push(reader.read(row));
+export class EntryReader {
+  readonly fields: Fields<string>;
+  /** A file has few different hours, each many times. */
+  private readonly durations = new Map<string, Duration | BadValue>();
+  private datedColumns?: [column: string, date: string][];
+
+  constructor(private readonly document: Document, private readonly rules: Rules) {
+    const { fields, days } = rules.mapper;
+    const dayColumns = Object.keys(typeof days === "object" ? days : {}).map((column) => [`days.${column}`, column]);
+    const mapper = { ...rules.mapper, fields: { ...fields, ...Object.fromEntries(dayColumns) } };
+    this.fields = new Fields(mapper, document, SETTINGS);
   }
-  const doubts = reader.numbers.doubts();
-  if (doubts.count > 0) throw Rejection.of(doubts);
-  return { entries, count };
+
+  batches(): AsyncIterable<Iterable<PlacedRecord>> {
+    const { mapper, feed } = this.rules;
+    const filled: Field[] = ["contractorId", "date", "site", ...mapper.fields.start ? [] : ["hours" as const]];
+    return this.fields.batches({ filled, records: mapper.rows, encoding: feed.encoding });
+  }
+
+  read(record: PlacedRecord): { contractor: string; entries: Entry[] } {
+    const { fields, rules: { mapper } } = this;
+    const problems: Problem[] = fields.problems = [];
+    const place = record.placeOf();
+    const contractor = fields.read(record, "contractorId", (text) => text) ?? "";
+    const { seconds, hours } = NO_TIME;
+    const entry: Entry = {
+      contractor,
+      date: "",
+      hours,
+      site: "",
+      seconds,
+      place,
+      member: this.document.member,
+      problems,
+    };
+    if (record.fault) return { contractor, entries: [{ ...entry, problems: [{ ...place, message: record.fault }] }] };
+    if (record.cells) fields.numbers.notice(record.cells);
+
+    if (!this.rules.roster.has(contractor)) fields.complain(record, "contractorId", whyUnknown(contractor));
+    if (mapper.days !== "dated") entry.date = fields.date(record, "date") ?? "";
+    if (!mapper.days) this.readTime(record, entry);
+    entry.site = fields.read(record, "site", readSite) ?? "";
+    return { contractor, entries: mapper.days ? this.readDays(record, entry) : [entry] };
+  }
+
+  private readTime(record: PlacedRecord, entry: Entry): void {
+    const { fields } = this;
+    const faultsSoFar = entry.problems.length;
+    const hasTimes = this.rules.mapper.fields.start !== undefined;
+    if (hasTimes) entry.shift = this.readShift(record, entry.date);
+    let time: Duration | undefined;
+    if (hasTimes && fields.text(record, "hours") === "") time = entry.shift && this.timeWorked(record, entry.shift);
+    else {
+      // Stated hours outrank the times, which then serve only to tell one shift from another.
+      entry.problems.splice(faultsSoFar);
+      time = fields.read(record, "hours", (text) => this.duration(text, () => fields.place(record, "hours")));
+    }
+    if (time) ({ seconds: entry.seconds, hours: entry.hours } = time);
+  }
+
+  private readShift(record: PlacedRecord, date: string): Shift | undefined {
+    const [start, end] = ["start", "end"].map((field) =>
+      this.fields.read(record, field, (text) => readClockTime(text, (day) => this.date(day)))
+    );
+    return date && start && end
+      ? this.fields.read(record, "end", () => this.rules.clock.shift(date, start, end))
+      : undefined;
+  }
+
+  private timeWorked(record: PlacedRecord, { start, end }: Shift): Duration | undefined {
+    const { fields } = this;
+    const pause = fields.read(record, "breakMinutes", (text) => {
+      const seconds = readSeconds(text || "0", (text) => fields.numbers.read(text, record.placeOf()), 60);
+      const fits = seconds instanceof BadValue || !(seconds.isNegative || seconds.gt(end - start));
+      return fits ? seconds : new BadValue("is not from 0 to the length of the shift");
+    });
+    return pause && fields.read(record, "end", () => {
+      if (start === end) return new BadValue("is the same as the start, which could mean 0 hours or 24");
+      const time = durationOf(pause.neg().plus(end - start));
+      return fitsInDay(time) ? time : new BadValue(`is more than ${MAX_DAILY_HOURS} hours after the start`);
+    });
+  }
+
+  /** An entry for each day's cell that is filled. */
+  private readDays(record: PlacedRecord, row: Entry): Entry[] {
+    return this.dayColumns(row.date).flatMap(([column, date]) => {
+      const [value, place] = [record.text(column), { ...row.place, column }];
+      if (value === "" || value === "-") return [];
+      const time = this.duration(value, () => place);
+      return time instanceof BadValue
+        ? { ...row, date, place, problems: [...row.problems, { ...place, value, message: time.message }] }
+        : { ...row, ...time, date, place, problems: [...row.problems] };
+    });
+  }
+
+  private dayColumns(rowDate: string): [column: string, date: string][] {
+    const { days = {} } = this.rules.mapper;
+    if (days !== "dated") {
+      return Object.entries(days).map(([column, day]) => [column, rowDate && addDays(rowDate, day)]);
+    }
+    return this.datedColumns ??= datedColumns(this.fields.findings.headings ?? [], (text) => this.date(text));
+  }
+
+  private duration(text: string, place: () => Place): Duration | BadValue {
+    return this.durations.getOrInsertComputed(text, () => {
+      const { numbers } = this.fields;
+      const seconds = readSeconds(text, () => numbers.plain(text) ?? numbers.read(text, place()));
+      if (seconds instanceof BadValue) return seconds;
+      const time = durationOf(seconds);
+      return fitsInDay(time) ? time : new BadValue(`is not from 0 to ${MAX_DAILY_HOURS}`);
+    });
+  }
+
+  private date(text: string): string | BadValue {
+    return readDate(text, { dateOrder: this.rules.mapper.dateOrder, setting: SETTINGS.dateOrder });
+  }
 }
 
-class EntryReader {
-  readonly numbers: NumberReader;
-  /** A file has few dates, each many times. */
-  private readonly dates = new Map<string, string | BadValue>();
+/** A heading that only nearly is a date stops the file, since to pass over it would leave a day unpaid. */
+function datedColumns(headings: string[], read: (text: string) => string | BadValue): [string, string][] {
+  const columns = headings.filter((heading) => /\d\D+\d|\d{5}/.test(heading)).map((heading): [string, string] => {
+    const date = read(heading);
+    if (date instanceof BadValue) throw Rejection.of({ at: "the headings", value: heading, message: date.message });
+    return [heading, date];
+  });
+  if (columns.length === 0) throw new Rejection("No column has a date with its year as its heading");
+  return columns;
+}
 
-  constructor(private readonly file: CsvFile, private readonly rules: Rules) {
-    const isSemicolonFile = file.header.delimiter === ";";
-    this.numbers = new NumberReader({ decimalMark: rules.feed.decimal_mark, setting: "decimal_mark", isSemicolonFile });
-  }
-
-  read(row: CsvRow): Entry {
-    const { line, fault } = row;
-    const [contractor, dateText, hoursText, site] = COLUMNS.map((column) => this.file.cell(row, column));
-    const entry: Entry = { line, contractor, date: "", hours: "", site, problems: [] };
-    if (fault) return { ...entry, problems: [{ line, message: fault }] };
-    this.numbers.notice(row.cells);
-    const refuse = (column: (typeof COLUMNS)[number], value: string, message: string): void => {
-      entry.problems.push({ line, column, value, message });
-    };
-
-    if (!this.rules.roster.has(contractor)) refuse("contractor_id", contractor, whyUnknown(contractor));
-
-    const date = this.readDate(dateText);
-    if (date instanceof BadValue) refuse("date", dateText, date.message);
-    else entry.date = date;
-
-    const hours = this.numbers.read(hoursText, { line, column: "hours_worked" });
-    if (hours instanceof BadValue) refuse("hours_worked", hoursText, hours.message);
-    else {
-      entry.hours = hours.toFixed();
-      if (hours.lt(0) || hours.gt(MAX_DAILY_HOURS)) {
-        refuse("hours_worked", hoursText, `is not from 0 to ${MAX_DAILY_HOURS}`);
-      }
-    }
-
-    if (site === "") refuse("site_code", site, "is empty");
-    else if (site.length > MAX_SITE_LENGTH) refuse("site_code", site, `is longer than ${MAX_SITE_LENGTH} characters`);
-    else if (/\p{Cc}/u.test(site)) refuse("site_code", site, "holds a line break or another control character");
-    return entry;
-  }
-
-  private readDate(text: string): string | BadValue {
-    const options = { dateOrder: this.rules.feed.date_order, setting: "date_order" };
-    return this.dates.getOrInsertComputed(text, () => readDate(text, options));
-  }
+function readSite(text: string): string | BadValue {
+  return text.length > MAX_SITE_LENGTH
+    ? new BadValue(`is longer than ${MAX_SITE_LENGTH} characters`)
+    : readCode(text, "a site's code");
 }
 
 function whyUnknown(contractor: string): string {

@@ -1,125 +1,104 @@
-/** check → compare with the ledger → reserve the new rows → send them → mark them published. */
+/** Takes files through a job's steps: several at once where it can, and again while another worker has their days. */
 import { setTimeout as sleep } from "node:timers/promises";
-import pMap from "p-map";
-import { counted } from "../text.ts";
-import { log } from "../log.ts";
-import type { Handler, IncomingFile } from "../pipeline/job.ts";
+import { reasonOf, Rejection } from "../errors.ts";
 import { type Delivery, recordDelivered } from "../ledger/deliveries.ts";
 import type { Run } from "../ledger/run.ts";
-import { reasonOf, Rejection } from "../errors.ts";
-import { Ledger } from "./ledger.ts";
-import { newRows } from "./new-rows.ts";
-import { type Outlet, outletOf } from "./outlet.ts";
-import { dayKey } from "./row.ts";
-import { type Rules, rulesOf } from "./rules.ts";
-import type { TimesheetFeed } from "../settings/timesheets.ts";
-import { Senders } from "./senders.ts";
-import { Timesheet } from "./timesheet.ts";
-import { contentOf } from "../pipeline/one-document.ts";
+import { log } from "../log.ts";
+import type { Handler, IncomingFile } from "../pipeline/job.ts";
+import type { CheckedFile } from "./compare.ts";
+import type { History } from "./history.ts";
+import { Contested, type Decision } from "./ledger.ts";
+import { loadHistory } from "./load-history.ts";
+import type { Publisher } from "./publisher.ts";
+import type { Timesheet } from "./timesheet.ts";
 
-/** A transaction is mostly waiting, so several files go at once, each with a sender of its own. */
-const PARALLEL_SENDERS = 4;
 const OTHER_WORKER_WAIT_MS = 10_000;
 const OTHER_WORKER_POLL_MS = 50;
+/** Files share a transaction until they have this many entries, which are all in memory. */
+const MAX_ENTRIES_TOGETHER = 20_000;
 
-interface CheckedFile {
-  file: IncomingFile;
-  timesheet: Timesheet;
+export interface Steps {
+  check(file: IncomingFile): Promise<Timesheet>;
+  compare(checked: CheckedFile, history: History): Promise<Decision>;
+  publish(decisions: Decision[]): Promise<void>;
 }
 
-export async function timesheetHandler(run: Run, feed: TimesheetFeed): Promise<TimesheetHandler> {
-  return new TimesheetHandler(run, await rulesOf(run.settings, feed), outletOf(run.settings, feed.name));
-}
+export function timesheetHandler(run: Run, publisher: Publisher, steps: Steps): Handler {
+  const { sql } = run.database;
+  /** Each file is judged in its turn among the others, and `deliver` later passes the verdict on. */
+  const rejections = new WeakMap<IncomingFile, Rejection>();
 
-class TimesheetHandler implements Handler {
-  private readonly ledger: Ledger;
-  private readonly senders: Senders;
-
-  constructor(private readonly run: Run, private readonly rules: Rules, private readonly outlet: Outlet) {
-    this.ledger = new Ledger(run.database.sql, rules.feed.name, outlet.destination);
-    this.senders = new Senders(outlet, this.ledger, run.database, rules.feed);
+  function noteRejection(file: IncomingFile, error: unknown): undefined {
+    if (!(error instanceof Rejection)) throw error;
+    rejections.set(file, error);
   }
 
-  async deliver(file: IncomingFile): Promise<void> {
-    await this.senders.settle();
-    const delivery = await this.publishInTurn(file).catch(async (error) => {
-      // A file has "nothing new" also when a run published it and died before it could say so.
-      const earlier = error instanceof Rejection && await this.ledger.unrecordedDelivery(file);
-      if (earlier) return earlier;
-      throw error;
-    });
-    await recordDelivered(this.run.database.sql, [delivery]);
+  async function attempt(files: CheckedFile[]): Promise<Delivery[]> {
+    await publisher.settle();
+    const history = await loadHistory(sql, publisher.ledger.scope, files.map(({ timesheet }) => timesheet));
+    const decisions: Decision[] = [];
+    const refused: [IncomingFile, Rejection][] = [];
+    for (const checked of files) {
+      try {
+        decisions.push(await steps.compare(checked, history));
+      } catch (error) {
+        if (!(error instanceof Rejection)) throw error;
+        refused.push([checked.file, error]);
+      }
+    }
+    if (decisions.length > 0) await steps.publish(decisions);
+    // Only now, since a verdict may rest on the rows of a file before it.
+    for (const [file, rejection] of refused) rejections.set(file, rejection);
+    return decisions;
   }
 
-  async deliverTogether(files: IncomingFile[]): Promise<IncomingFile[]> {
-    await this.senders.settle();
-    const publish = (checked: CheckedFile): Promise<Delivery | undefined> =>
-      this.publish(checked).catch(leaveToDeliver);
-    const results = await pMap(this.independent(files), publish, { concurrency: PARALLEL_SENDERS });
-    const deliveries = results.filter((delivery) => delivery !== undefined);
-    await recordDelivered(this.run.database.sql, deliveries);
-    return files.filter((file) => !deliveries.some((delivery) => delivery.file === file));
+  async function publish(files: CheckedFile[]): Promise<IncomingFile[]> {
+    const deadline = Date.now() + OTHER_WORKER_WAIT_MS;
+    while (files.length > 0) {
+      run.signal.throwIfAborted();
+      try {
+        const deliveries = await attempt(files);
+        await recordDelivered(sql, deliveries);
+        return deliveries.map(({ file }) => file as IncomingFile);
+      } catch (error) {
+        if (!(error instanceof Contested) || Date.now() > deadline) throw error;
+        await sleep(OTHER_WORKER_POLL_MS);
+      }
+    }
+    return [];
   }
 
-  async [Symbol.asyncDispose](): Promise<void> {
-    await this.senders[Symbol.asyncDispose]();
-  }
-
-  async tidy(): Promise<void> {
-    await this.senders.settle(await this.outlet.leftovers());
-  }
-
-  /** The sound files that share no contractor's day with an earlier one, so that their order cannot matter. */
-  private async *independent(files: IncomingFile[]): AsyncGenerator<CheckedFile> {
-    const taken = new Set<string>();
+  /** Adds to `delivered` as it goes, since a later group may fail. */
+  async function deliverAll(files: IncomingFile[], delivered: Set<IncomingFile>): Promise<void> {
+    let group: CheckedFile[] = [];
+    let size = 0;
     for (const file of files) {
-      const timesheet = await Timesheet.read(await contentOf(file), this.rules).catch(leaveToDeliver);
-      if (!timesheet) continue;
-      const days = new Set(timesheet.entries.map(dayKey));
-      const isIndependent = days.isDisjointFrom(taken);
-      for (const day of days) taken.add(day);
-      if (isIndependent) yield { file, timesheet };
+      const timesheet = await steps.check(file).catch((error) => noteRejection(file, error));
+      if (timesheet) group.push({ file, timesheet });
+      size += timesheet?.entries.length ?? 0;
+      if (size < MAX_ENTRIES_TOGETHER && file !== files.at(-1)) continue;
+      for (const file of await publish(group)) delivered.add(file);
+      [group, size] = [[], 0];
     }
   }
 
-  private async publishInTurn(file: IncomingFile): Promise<Delivery> {
-    const timesheet = await Timesheet.read(await contentOf(file), this.rules);
-    const deadline = Date.now() + OTHER_WORKER_WAIT_MS;
-    do {
-      const delivery = await this.publish({ file, timesheet });
-      if (delivery) return delivery;
-      await sleep(OTHER_WORKER_POLL_MS);
-      this.run.signal.throwIfAborted();
-      await this.senders.settle();
-    } while (Date.now() < deadline);
-    throw new Error("Another worker is still publishing rows for the same contractors and days");
-  }
-
-  /** Returns nothing if another sender is at work on the same contractors and days. */
-  private async publish({ file, timesheet }: CheckedFile): Promise<Delivery | undefined> {
-    const known = await this.ledger.rowsOfDays(timesheet.entries.filter(({ date }) => date));
-    if (known.some(({ isInDoubt }) => isInDoubt)) return undefined;
-    const rows = newRows(timesheet, known);
-    const delivery = { file, summary: summarize(timesheet, rows.length), report: timesheet.report() };
-    this.run.signal.throwIfAborted();
-    return await this.senders.lend(async (sender, senderId) => {
-      this.run.signal.throwIfAborted();
-      const id = await this.ledger.reserve(senderId, delivery, rows, known);
-      if (id === undefined) return undefined;
-      await sender.send({ id, fileName: file.name, rows });
-      await this.ledger.markPublished(id);
-      return delivery;
-    });
-  }
-}
-
-/** `deliver` takes the file next, and meets the fault again if it lasts. */
-function leaveToDeliver(error: unknown): undefined {
-  if (!(error instanceof Rejection)) log.warning("Trying a timesheet again by itself", { reason: reasonOf(error) });
-}
-
-function summarize({ valid, withheld, absent }: Timesheet, published: number): string {
-  const others = { "published before": valid.length - published, withheld: withheld.length, absent: absent.length };
-  const counts = Object.entries(others).filter(([, count]) => count > 0).map(([what, count]) => `${count} ${what}`);
-  return [`${counted(published, "row")} published`, ...counts].join(", ");
+  return {
+    async deliver(file) {
+      if (!rejections.has(file)) await deliverAll([file], new Set());
+      if (!rejections.has(file)) return;
+      // A file has "nothing new" also when a run published it and died before it could say so.
+      await publisher.settle();
+      const earlier = await publisher.ledger.unrecordedDelivery(file);
+      if (!earlier) throw rejections.get(file);
+      await recordDelivered(sql, [earlier]);
+    },
+    async deliverTogether(files) {
+      const delivered = new Set<IncomingFile>();
+      await deliverAll(files, delivered).catch((error) => {
+        log.warning("Taking the remaining timesheets one by one", { reason: reasonOf(error) });
+      });
+      return files.filter((file) => !delivered.has(file));
+    },
+    [Symbol.asyncDispose]: () => publisher[Symbol.asyncDispose](),
+  };
 }

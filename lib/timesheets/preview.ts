@@ -1,33 +1,26 @@
-import { describeProblem } from "../errors.ts";
-import type { Settings } from "../settings/settings.ts";
+import { describeFault } from "./reports.ts";
 import { rowJson } from "./row.ts";
-import { rulesOf } from "./rules.ts";
-import type { TimesheetFeed } from "../settings/timesheets.ts";
-import { Timesheet } from "./timesheet.ts";
-import { contentOf } from "../pipeline/one-document.ts";
-import type { Upload } from "../pipeline/job.ts";
+import type { Timesheet } from "./timesheet.ts";
 
 export interface TimesheetPreview {
   /** The values of the messages. */
   rows: unknown[];
-  withheld: { line: number; contractor_id: string; problems: string[] }[];
+  withheld: { line?: number; contractor_id: string; problems: string[] }[];
   absent: string[];
+  notes?: string[];
 }
 
-/** What a local file would publish, if none of its rows had been published before. */
-export async function previewTimesheet(
-  settings: Settings,
-  feed: TimesheetFeed,
-  upload: Upload,
-): Promise<TimesheetPreview> {
-  const { valid, withheld, absent } = await Timesheet.read(await contentOf(upload), await rulesOf(settings, feed));
+/** What a file would publish, if none of its rows had been published before. */
+export function previewOf(timesheet: Timesheet): TimesheetPreview {
+  const { withheld, absent, notes } = timesheet;
   return {
-    rows: valid.map((row) => JSON.parse(rowJson(row))),
-    withheld: withheld.map(({ line, contractor, problems }) => ({
-      line,
-      contractor_id: contractor,
-      problems: problems.map(describeProblem),
+    rows: timesheet.rows().map((row) => JSON.parse(rowJson(row))),
+    withheld: withheld.map((entry) => ({
+      line: entry.place.line,
+      contractor_id: entry.contractor,
+      problems: entry.problems.map((problem) => describeFault(entry, problem)),
     })),
     absent,
+    ...notes.length > 0 && { notes },
   };
 }

@@ -1,10 +1,14 @@
-import { createHash } from "node:crypto";
-// @ts-types="@types/big.js"
-import Big from "big.js";
+import { Buffer } from "node:buffer";
+import { hash } from "node:crypto";
+import type { Message } from "../destinations/destination.ts";
 
-export const MAX_DAILY_HOURS = 24;
+const MAX_REMEMBERED_SITES = 10_000;
+const siteKeys = new Map<string, string>();
 
-/** A valid row. `date` is ISO, and `hours` is a decimal with no needless zeros, so that equal hours are equal text. */
+/**
+ * A contractor's work of one day at one site. `date` is ISO, and `hours` is a decimal with no needless zeros, so that
+ * equal hours are equal text.
+ */
 export interface Row {
   contractor: string;
   date: string;
@@ -12,33 +16,49 @@ export interface Row {
   site: string;
 }
 
-export function dayKey({ contractor, date }: Pick<Row, "contractor" | "date">): string {
-  return `${date} ${contractor}`;
+/** A row as it goes out. Revision 1 is the first, and each correction has the one before it. */
+export interface Revision extends Row {
+  revision: number;
+  previous?: Row;
 }
 
-/**
- * What makes two rows the same work. A site that was retyped, or that a spreadsheet turned from 0042 into 42, must not be
- * paid as a second site.
- */
-export function rowKey({ contractor, date, site }: Omit<Row, "hours">): string {
-  const words = site.normalize().toUpperCase().match(/\d+|[^\d\s_-]/g) ?? [];
-  return JSON.stringify([contractor, date, words.map((word) => word.replace(/^0+\B/, "")).join(" ")]);
+/** A site that was retyped, or that a spreadsheet turned from 0042 into 42, must not be paid as a second site. */
+export function siteKey(site: string): string {
+  if (siteKeys.size > MAX_REMEMBERED_SITES) siteKeys.clear();
+  return siteKeys.getOrInsertComputed(site, () => {
+    const words = site.normalize().toUpperCase().match(/\d+|[^\d\s_-]/g) ?? [];
+    return words.map((word) => word.replace(/^0+\B/, "")).join(" ");
+  });
 }
 
-/** The same for a row in whichever file it comes. */
-export function rowId({ contractor, date, site }: Row): string {
-  const identity = JSON.stringify([contractor, date, site.normalize().toUpperCase()]);
-  return createHash("sha256").update(identity).digest("hex").slice(0, 32);
+/** The rows of each contractor's day. */
+export function byDay<Item extends Row>(rows: Item[]): Item[][] {
+  return [...Map.groupBy(rows, ({ date, contractor }) => date + contractor).values()];
+}
+
+export function bySite<Item extends Row>(day: Item[]): Item[][] {
+  return [...Map.groupBy(day, ({ site }) => siteKey(site)).values()];
 }
 
 /** The hours go in as they were read, since a detour through a float could change their digits. */
-export function rowJson({ contractor, date, hours, site }: Row): string {
+export function rowJson({ contractor, date, hours, site, revision, previous }: Row & Partial<Revision>): string {
   const [id, code] = [JSON.stringify(contractor), JSON.stringify(site)];
-  return `{"contractor_id":${id},"date":"${date}","hours_worked":${hours},"site_code":${code}}`;
+  const correction = previous ? `,"revision":${revision},"previous_hours":${previous.hours}` : "";
+  return `{"contractor_id":${id},"date":"${date}","hours_worked":${hours},"site_code":${code}${correction}}`;
 }
 
-/** The total of one day's rows, if it is more than a day has. Hours that are unread or negative take nothing off. */
-export function excessiveTotal(rows: Row[]): string | undefined {
-  const total = rows.reduce((sum, { hours }) => /^\d/.test(hours) ? sum.plus(hours) : sum, new Big(0));
-  return total.gt(MAX_DAILY_HOURS) ? total.toFixed() : undefined;
+export function messageOf(row: Revision, fileName: string): Message {
+  const id = rowId(row);
+  return {
+    key: id,
+    partitionKey: row.contractor,
+    name: fileName,
+    body: Buffer.from(rowJson(row)),
+    headers: { "filehub-file": fileName, "filehub-row-id": id },
+  };
+}
+
+/** The same for all the revisions of a row. */
+function rowId({ contractor, date, site }: Row): string {
+  return hash("sha256", JSON.stringify([contractor, date, site.normalize().toUpperCase()])).slice(0, 32);
 }

@@ -1,32 +1,37 @@
-import { CsvFile } from "../formats/csv.ts";
-import { reasonOf, Rejection } from "../errors.ts";
+import type { Database } from "../database/database.ts";
 import type { Settings } from "../settings/settings.ts";
 import type { TimesheetFeed } from "../settings/timesheets.ts";
+import { today } from "../text.ts";
+import { type LoadedMapper, loadMapper, STANDARD_MAPPER } from "./mapper.ts";
+import { readRoster } from "./roster.ts";
+import { Clock } from "./shifts.ts";
 
-/** A feed with its roster read. */
+/** All that a feed's files are checked against. */
 export interface Rules {
   feed: TimesheetFeed;
+  mapper: LoadedMapper;
   roster: Set<string>;
-  expectedCount: number;
+  expectedCount: { min: number; max: number };
+  today: string;
+  clock: Clock;
 }
 
-/** A faulty roster is a fault of the settings, and no file is blamed for it. */
-export async function rulesOf(settings: Settings, feed: TimesheetFeed): Promise<Rules> {
-  try {
-    const roster = new Set(Array.isArray(feed.roster) ? feed.roster : await readRoster(settings.resolve(feed.roster)));
-    if (roster.size === 0) throw new Error("it lists no contractor");
-    return { feed, roster, expectedCount: feed.expected_count ?? roster.size };
-  } catch (error) {
-    throw settings.error(["timesheets", feed.name, "roster"], `cannot be read from ${feed.roster}: ${reasonOf(error)}`);
-  }
-}
-
-async function readRoster(path: string): Promise<string[]> {
-  const column = "contractor_id";
-  await using file = await CsvFile.open({ path }, { required: [column] });
-  return (await Array.fromAsync(file.batches())).flat().map((row) => {
-    const id = file.cell(row, column);
-    if (row.fault || id === "") throw Rejection.of({ line: row.line, message: row.fault ?? `${column} is empty` });
-    return id;
-  });
+/** Without `database`, it is opened only if the roster is a query. */
+export async function rulesOf(settings: Settings, feed: TimesheetFeed, database?: Database): Promise<Rules> {
+  const mapper = feed.mapper ? await loadMapper(settings.resolve(feed.mapper)) : STANDARD_MAPPER;
+  const roster = await readRoster(settings, feed, database);
+  const count = feed.expected_count ?? roster.size;
+  const zone = feed.timezone ?? settings.timezone;
+  return {
+    feed,
+    mapper: {
+      ...mapper,
+      dateOrder: mapper.dateOrder ?? feed.date_order,
+      decimalMark: mapper.decimalMark ?? feed.decimal_mark,
+    },
+    roster,
+    expectedCount: typeof count === "number" ? { min: count, max: count } : count,
+    today: today(zone),
+    clock: new Clock(zone),
+  };
 }

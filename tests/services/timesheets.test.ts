@@ -2,15 +2,13 @@
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
 import { AclOperations, AclPermissionTypes, Admin, ResourcePatternTypes, ResourceTypes } from "@platformatic/kafka";
-import { jobOfFeed, loadSettings } from "../../jobs/all.ts";
-import { checkTimesheets } from "../../lib/timesheets/check.ts";
 import { fixture, Hub } from "../support/hub.ts";
 import { startProxy } from "../support/proxy.ts";
 import { startKafka } from "../support/services/kafka.ts";
 import { startPostgres } from "../support/services/postgres.ts";
 import { freePort, HOST, run } from "../support/services/process.ts";
 import { startVsftpd } from "../support/services/vsftpd.ts";
-import { contractors, day, everyoneOn, paid, sheet, strangers, timesheets } from "../timesheets/support.ts";
+import { contractors, day, doctor, everyoneOn, paid, sheet, strangers, timesheets } from "../timesheets/support.ts";
 
 const API_KEYS = { Produce: 0, AddPartitionsToTxn: 24, AddOffsetsToTxn: 25, TxnOffsetCommit: 28, EndTxn: 26 };
 const ROWS = 30;
@@ -287,9 +285,5 @@ Deno.test("TLS and SASL work with just the documented ACLs, and a wrong secret o
     assert.deepEqual((await hub.job("timesheets")).outcomes, { "a.csv": "processed" });
   }
   assert.deepEqual(await hub.paid(), everyoneOn(ROWS, [0, 1, 2, 3].map(day)));
-  const settings = await loadSettings(`${hub.folder}/filehub.toml`);
-  assert.match(
-    await checkTimesheets(settings, settings.feed("timetrack", jobOfFeed(settings, "timetrack").keys)),
-    /with 3 partitions$/,
-  );
+  assert.match(await doctor(hub), /with 3 partitions; whether it is compacted is unknown without the DescribeConfigs/);
 });

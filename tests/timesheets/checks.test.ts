@@ -1,21 +1,12 @@
 import assert from "node:assert/strict";
 import { Rejection, SettingsError } from "../../lib/errors.ts";
-import { jobOfFeed, loadSettings } from "../../jobs/all.ts";
-import { checkTimesheets } from "../../lib/timesheets/check.ts";
-import { previewTimesheet } from "../../lib/timesheets/preview.ts";
 import { fixture, Hub } from "../support/hub.ts";
-import { contractors, day, HEADER, sheet, strangers, timesheets } from "./support.ts";
-import { localUpload } from "../../lib/pipeline/upload.ts";
+import { contractors, day, doctor, HEADER, sheet, strangers, timesheets } from "./support.ts";
 
 async function preview(content, count, keys = {}, roster = "") {
   using hub = new Hub(timesheets(count, keys));
   hub.write("roster.csv", roster);
-  const settings = await loadSettings(`${hub.folder}/filehub.toml`);
-  return await previewTimesheet(
-    settings,
-    settings.feed("timetrack", jobOfFeed(settings, "timetrack").keys),
-    localUpload(hub.write("file.csv", content), settings.feed("timetrack"), settings),
-  );
+  return await hub.preview("timetrack", content, "file.csv");
 }
 
 const rejected =
@@ -57,7 +48,7 @@ Deno.test("each kind of invalid row is withheld, with its reason", async () => {
     [["CTR-001,03/04/2024,8,A"], /set date_order/],
     [["CTR-001,2024-01-01,,A"], /is empty/],
     [["CTR-001,2024-01-01,8h,A"], /not a number/],
-    [["CTR-001,2024-01-01,7:30,A"], /not a number/],
+    [["CTR-001,2024-01-01,7:75,A"], /not a length of time/],
     [['CTR-001,2024-01-01,"7,500",A'], /set decimal_mark/],
     [["CTR-001,2024-01-01,7,5,A"], /5 cells for 4 headings/],
     [["CTR-001,2024-01-01,-1,A"], /not from 0 to 24/],
@@ -103,8 +94,7 @@ Deno.test("a roster file is read as people save it, and a faulty one blames no t
 
 Deno.test("the check for doctor tries the roster and the folder", async () => {
   using hub = new Hub(timesheets(3));
-  const settings = await loadSettings(`${hub.folder}/filehub.toml`);
-  const check = () => checkTimesheets(settings, settings.feed("timetrack", jobOfFeed(settings, "timetrack").keys));
+  const check = () => doctor(hub);
   assert.match(await check(), /^3 contractors on the roster; .*outbox is writable$/);
   await Deno.remove(`${hub.folder}/outbox`);
   hub.write("outbox", "a file in the folder's place");

@@ -51,7 +51,8 @@ Deno.test("a file sent again", async (test) => {
   await test.step("saved in another way, it has nothing new", () =>
     assertQuarantined(sheet(20, "1 Jan 2024").replaceAll(",8,SITE-A", ",8.00,site-a"), /^Nothing new/));
 
-  await test.step("a separate file adds a second site, but not past 24 hours", async () => {
+  await test.step("with second_reports, a separate file adds a second site, but not past 24 hours", async () => {
+    hub.configure(timesheets(20, { second_reports: true }));
     const site = 'B, "é" {\\}';
     const rows = sheet(20, day(0), [`CTR-001,${day(0)},16.5,SITE-A`]);
     const content = rows.replaceAll("SITE-A", `"${site.replaceAll('"', '""')}"`);

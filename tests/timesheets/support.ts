@@ -1,5 +1,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
+import { loadSettings } from "../../jobs/all.ts";
+import { timesheets as job } from "../../jobs/timesheet-validate.ts";
 
 export const HEADER = "contractor_id,date,hours_worked,site_code";
 
@@ -21,6 +23,11 @@ export function timesheets(count, keys = {}) {
   const folders = { server: "partners", path: "/in", processed: "/processed", errors: "/quarantine" };
   const feed = { ...folders, pattern: ".*\\.csv", min_age: 0, roster: contractors(count) };
   return { timesheets: { timetrack: { ...feed, deliver: { folder: "outbox" }, ...keys } } };
+}
+
+export async function doctor(hub) {
+  const settings = await loadSettings(`${hub.folder}/filehub.toml`);
+  return await job.doctor(settings.feed("timetrack", job.keys), settings);
 }
 
 export function outboxNames(hub) {

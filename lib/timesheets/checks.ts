@@ -1,0 +1,99 @@
+/** The faults that lie between a file's entries, or between an entry and today. Each check adds to their problems. */
+import { describePlace } from "../errors.ts";
+import { addDays, daysBetween } from "./days.ts";
+import type { Entry } from "./entries.ts";
+import { fitsInDay, MAX_DAILY_HOURS, sumOf } from "./hours.ts";
+import { byDay, bySite } from "./row.ts";
+import type { Rules } from "./rules.ts";
+
+const MAX_DAYS_AHEAD = 7;
+/** Longer than a month, so that a file may hold a row for each month, or a late row of the month before. */
+const MAX_GAP_DAYS = 45;
+const EARLIEST_DATE = "2000-01-01";
+
+export function checkEntries(entries: Entry[], rules: Rules): void {
+  checkDates(entries, rules);
+  const dated = entries.filter(({ date }) => date);
+  checkOverlaps(dated);
+  for (const day of byDay(dated)) {
+    if (day.length === 1) continue;
+    const rows = bySite(day);
+    if (!rules.mapper.entries) rows.forEach(checkRepeats);
+    checkTotal(day);
+    rows.forEach(withholdTogether);
+  }
+}
+
+export function refuse(entries: Entry[], message: string): void {
+  for (const { place, problems } of entries) problems.push({ ...place, message });
+}
+
+export function checkTotal(day: Entry[]): void {
+  const total = sumOf(day.map(({ seconds }) => seconds));
+  if (fitsInDay(total)) return;
+  refuse(day, `the contractor's hours on ${day[0].date} add up to ${total.hours}, past ${MAX_DAILY_HOURS}`);
+}
+
+function checkDates(entries: Entry[], { today, feed: { max_age_days: maxAge } }: Rules): void {
+  const byDate = Map.groupBy(entries, ({ date }) => date);
+  byDate.delete("");
+  /** Such a date is a slip, so it is forgotten: it says nothing of the days that the file covers. */
+  function disbelieve(date: string, why: string): void {
+    refuse(byDate.get(date)!, `the date ${date} is ${why}`);
+    for (const entry of byDate.get(date)!) entry.date = "";
+    byDate.delete(date);
+  }
+  for (const date of byDate.keys()) {
+    if (date < EARLIEST_DATE) disbelieve(date, `before ${EARLIEST_DATE}`);
+    else if (daysBetween(today, date) > MAX_DAYS_AHEAD) disbelieve(date, `more than ${MAX_DAYS_AHEAD} days ahead`);
+  }
+  for (const date of strayDates(byDate)) disbelieve(date, `more than ${MAX_GAP_DAYS} days from the rest of the file`);
+  for (const [date, dated] of maxAge === undefined ? [] : byDate) {
+    if (date < addDays(today, -maxAge!)) {
+      refuse(dated, `the date ${date} is more than ${maxAge} days ago (max_age_days)`);
+    }
+  }
+}
+
+/** Cuts the dates at each long gap, and gives all but the stretch with the most entries; of equals, the latest stays. */
+function strayDates(byDate: Map<string, Entry[]>): string[] {
+  const stretches: { dates: string[]; size: number }[] = [];
+  for (const date of [...byDate.keys()].sort().reverse()) {
+    const later = stretches.at(-1)?.dates.at(-1);
+    if (!later || daysBetween(date, later) > MAX_GAP_DAYS) stretches.push({ dates: [], size: 0 });
+    stretches.at(-1)!.dates.push(date);
+    stretches.at(-1)!.size += byDate.get(date)!.length;
+  }
+  return stretches.sort((a, b) => b.size - a.size).slice(1).flatMap(({ dates }) => dates);
+}
+
+/** Nobody works two shifts at once, whatever their sites and days. */
+function checkOverlaps(entries: Entry[]): void {
+  for (const shifts of Map.groupBy(entries.filter(({ shift }) => shift), ({ contractor }) => contractor).values()) {
+    shifts.sort((a, b) => a.shift!.start - b.shift!.start || a.shift!.end - b.shift!.end);
+    let latest = shifts[0];
+    for (const entry of shifts.slice(1)) {
+      const [{ start, end }, before] = [entry.shift!, latest.shift!];
+      if (start < before.end || (start === before.start && end === before.end)) {
+        refuse([entry], `overlaps the shift in ${describePlace(latest.place)}`);
+        if (latest.problems.length === 0) refuse([latest], `overlaps the shift in ${describePlace(entry.place)}`);
+      }
+      if (end >= before.end) latest = entry;
+    }
+  }
+}
+
+function checkRepeats(row: Entry[]): void {
+  if (row.length === 1 || row.every(({ shift, problems }) => shift || problems.length > 0)) return;
+  for (const entry of row) {
+    const other = row[entry === row[0] ? 1 : 0];
+    refuse([entry], `has the same contractor, date and site as ${describePlace(other.place)}`);
+  }
+}
+
+/** Part of a sum would be published as the day's hours. */
+function withholdTogether(row: Entry[]): void {
+  const invalid = row.find(({ problems }) => problems.length > 0);
+  const valid = row.filter(({ problems }) => problems.length === 0);
+  if (invalid) refuse(valid, `is to be added to ${describePlace(invalid.place)}, which is invalid`);
+}

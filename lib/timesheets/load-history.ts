@@ -1,0 +1,79 @@
+/** Reads from the ledger what some files must be compared with. */
+import type { Sql } from "../database/database.ts";
+import { daysOf, type Period } from "./days.ts";
+import { History, type Publication, type WithheldRow } from "./history.ts";
+import { Contested, isOurs, type Scope } from "./ledger.ts";
+import type { Row } from "./row.ts";
+import type { Timesheet } from "./timesheet.ts";
+
+/** The files' own days, then those of the files that they overlap, then those of the corrections of these. */
+const ROUNDS = 3;
+
+interface StoredRow extends Row {
+  id: number;
+  number: number;
+  isWithdrawn: boolean;
+}
+
+export async function loadHistory(sql: Sql, scope: Scope, timesheets: Timesheet[]): Promise<History> {
+  const contractors = [...new Set(timesheets.flatMap(({ contractors }) => contractors))];
+  const publications = new Map<number, Publication>();
+  const history = new History();
+  const loaded = new Set<string>();
+
+  async function addPublications(rows: StoredRow[]): Promise<Publication[]> {
+    const ids = [...new Set(rows.map(({ id }) => id))].filter((id) => !publications.has(id));
+    const found = ids.length === 0 ? [] : await publishedAmong(sql, ids);
+    if (found.length < ids.length) throw new Contested();
+    for (const [id, publication] of found) history.publications.push(publications.getOrInsert(id, publication));
+    return found.map(([, publication]) => publication);
+  }
+
+  let periods: Period[] = timesheets.map(({ period }) => period);
+  const withheld = await withheldIn(sql, scope, periods);
+  for (let round = 0; round < ROUNDS; round++) {
+    const dates = [...new Set(periods.flatMap(daysOf)).difference(loaded)];
+    if (dates.length === 0) break;
+    for (const date of dates) loaded.add(date);
+    const rows = await rowsOn(sql, scope, dates, contractors);
+    periods = await addPublications(rows);
+    for (const row of rows) history.add(row, publications.get(row.id)!, row.isWithdrawn, row.number);
+  }
+  await addPublications(withheld);
+  for (const row of withheld) {
+    const publication = publications.get(row.id)!;
+    publication.withheld.push({ ...row, publication } satisfies WithheldRow);
+  }
+  return history;
+}
+
+function rowsOn(sql: Sql, scope: Scope, dates: string[], contractors: string[]): Promise<StoredRow[]> {
+  return sql<StoredRow[]>`
+    select r.batch_id as id, r.contractor_id as contractor, d.date, r.hours_worked::text as hours, r.site_code as site,
+      r.number_in_day as number, r.is_withdrawn as "isWithdrawn"
+    from unnest(${dates}::text[]) d (date)
+    -- "offset 0" keeps these as index look-ups, even while the planner believes that the tables are empty.
+    cross join lateral (select * from filehub_timesheet_rows where date = d.date::date offset 0) r
+    cross join lateral (select * from filehub_timesheet_batches where id = r.batch_id offset 0) b
+    -- "is true" keeps this as one look-up in a hash table.
+    where (r.contractor_id in (select unnest(${contractors}::text[]))) is true and ${isOurs(sql, scope)}
+    order by r.batch_id, r.number_in_day`;
+}
+
+function withheldIn(sql: Sql, scope: Scope, periods: Period[]): Promise<StoredRow[]> {
+  const dates = periods.flatMap(({ first, last }) => [first, last]).sort();
+  return sql<StoredRow[]>`
+    select w.batch_id as id, w.number, w.contractor_id as contractor, w.date, w.hours_worked as hours, w.site_code as site
+    from filehub_timesheet_withheld w join filehub_timesheet_batches b on b.id = w.batch_id
+    where w.released_by is null and b.published_at is not null and ${isOurs(sql, scope)}
+      and b.last_date >= ${dates[0]}::text::date and b.first_date <= ${dates.at(-1)!}::text::date
+    order by w.batch_id, w.number`;
+}
+
+async function publishedAmong(sql: Sql, ids: number[]): Promise<[number, Publication][]> {
+  const found = await sql<(Publication & { number: number })[]>`
+    select id as number, arrival_id::text as "arrivalId", feed, file_name as "fileName", place::text,
+      repeats, to_char(first_date, 'YYYY-MM-DD') as first, to_char(last_date, 'YYYY-MM-DD') as last
+    from filehub_timesheet_batches where id = any (${ids}::integer[]) and published_at is not null order by id`;
+  return found.map((publication) => [publication.number, { ...publication, rows: [], withheld: [] }]);
+}

@@ -1,0 +1,81 @@
+/** A mapper says where a vendor's file holds each field of a timesheet. */
+import * as v from "valibot";
+import {
+  type Layout,
+  mapperError,
+  type Notation,
+  type Source,
+  type TableFormat,
+  type TableLayout,
+  type TreeFormat,
+} from "../formats/mapper.ts";
+import { checkMapper, checkPaths, importMapper, mapperSchema, source } from "../settings/mapper.ts";
+import { flag, text } from "../settings/values.ts";
+
+export interface Fields {
+  contractorId: Source;
+  date?: Source;
+  site: Source;
+  hours?: Source;
+  start?: Source;
+  end?: Source;
+  breakMinutes?: Source;
+}
+
+export type Field = keyof Fields;
+
+interface Keys {
+  fields: Fields;
+  /** Rows for the same contractor, day and site are to be added up, even if they have no times. */
+  entries?: boolean;
+  /** The columns that hold a day's hours: each with its distance in days from `date`, or those headed by a date. */
+  days?: Record<string, number> | "dated";
+}
+
+export type Mapper = Keys & (TableLayout & { format: TableFormat } | Notation & { format: TreeFormat; rows: string });
+
+export type LoadedMapper = Layout & Keys & { rows?: string };
+
+/** For a feed that names no mapper. */
+export const STANDARD_MAPPER: LoadedMapper = {
+  file: "the standard layout",
+  format: "csv",
+  fields: { contractorId: "contractor_id", date: "date", hours: "hours_worked", site: "site_code" },
+};
+
+const optional = v.optional(source);
+const dayOffset = v.pipe(v.number(), v.integer(), v.minValue(-366), v.maxValue(366));
+
+const schema = mapperSchema({
+  fields: v.strictObject({
+    contractorId: source,
+    date: optional,
+    site: source,
+    hours: optional,
+    start: optional,
+    end: optional,
+    breakMinutes: optional,
+  }),
+  entries: v.optional(flag),
+  days: v.optional(
+    v.union([v.literal("dated"), v.record(text, dayOffset)], 'must be "dated", or such as { Mon: 0, Tue: 1 }'),
+  ),
+}, { rows: text });
+
+export async function loadMapper(file: string): Promise<LoadedMapper> {
+  const mapper = checkMapper<Mapper>(await importMapper(file), schema, file) as LoadedMapper;
+  const fault = faultOf(mapper);
+  if (fault) throw mapperError(mapper, ...fault);
+  await checkPaths(mapper, { rows: mapper.rows });
+  return mapper;
+}
+
+function faultOf({ fields, days, rows }: LoadedMapper): [key: string, complaint: string] | undefined {
+  const { date, hours, start, end, breakMinutes } = fields;
+  if (days === "dated" && rows) return ["days", 'can be "dated" only in a table'];
+  if (days !== "dated" && !date) return ["fields.date", "is missing"];
+  if (days && (hours || start || end)) return ["days", "gives the hours, so leave out hours, start and end"];
+  if (!start !== !end) return ["fields", "needs both start and end, or neither"];
+  if (breakMinutes && !start) return ["fields.breakMinutes", "needs start and end"];
+  if (!days && !hours && !start) return ["fields", "needs hours, or start and end"];
+}

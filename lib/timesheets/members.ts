@@ -1,0 +1,40 @@
+/** A zip's members are separate reports with no order among them, so none of them can correct another. */
+import { Rejection } from "../errors.ts";
+import { quote } from "../text.ts";
+import { checkTotal } from "./checks.ts";
+import type { Entry } from "./entries.ts";
+import { sumOf } from "./hours.ts";
+import { byDay, bySite } from "./row.ts";
+
+/** The entries of all the members, with a row that several of them have taken once. */
+export function joinMembers(entries: Entry[], allowsSecondReports: boolean): Entry[] {
+  const repeats = new Set<Entry>();
+  for (const day of byDay(entries.filter(({ problems }) => problems.length === 0))) {
+    if (byMember(day).length === 1) continue;
+    const rows = bySite(day).map(byMember);
+    for (const [first, ...others] of rows) {
+      const differing = others.find((other) => hoursOf(other) !== hoursOf(first));
+      if (differing) throw disagreement(first[0], differing[0], "different hours");
+      for (const entry of others.flat()) repeats.add(entry);
+    }
+    const partial = byMember(day).find((member) => bySite(member).length < rows.length);
+    if (partial && !allowsSecondReports) {
+      throw disagreement(partial[0], day.find(({ member }) => member !== partial[0].member)!, "different sites");
+    }
+    checkTotal(day.filter((entry) => !repeats.has(entry)));
+  }
+  return entries.filter((entry) => !repeats.has(entry));
+}
+
+function byMember(entries: Entry[]): Entry[][] {
+  return [...Map.groupBy(entries, ({ member }) => member).values()];
+}
+
+function hoursOf(entries: Entry[]): string {
+  return sumOf(entries.map(({ seconds }) => seconds)).hours;
+}
+
+function disagreement(one: Entry, other: Entry, what: string): Rejection {
+  const members = `${quote(one.member ?? "")} and ${quote(other.member ?? "")}`;
+  return new Rejection(`${members} give ${quote(one.contractor)} ${what} on ${one.date}`);
+}
