@@ -10,6 +10,7 @@ import type { Feed } from "../lib/settings/feed.ts";
 import { FILE_JOBS, type Settings } from "../lib/settings/settings.ts";
 import { jobOfFeed } from "../jobs/all.ts";
 import { dailySummary } from "../jobs/daily-summary.ts";
+import { notifierStatuses } from "../lib/status/notifiers.ts";
 
 export interface Check {
   name: string;
@@ -33,6 +34,9 @@ export function* checksOf(settings: Settings, resources: AsyncDisposableStack, o
     yield { name: `${job.name}.${feed}`, run: () => job.doctor(settings.feed(feed, job.keys), settings) };
   }
   if (!onlyFeed && settings.has("summary")) yield { name: "summary", run: () => dailySummary.doctor(settings) };
+  for (const name of onlyFeed ? [] : settings.notifierNames()) {
+    yield { name: `notify.${name}`, run: () => checkNotifier(settings, name) };
+  }
   if (!onlyFeed && settings.has("schedule")) yield { name: "schedule", run: () => checkSchedule(settings) };
 }
 
@@ -60,6 +64,16 @@ async function checkFolders(server: Server, feed: Feed): Promise<string> {
   }
   const found = `${join("/", feed.path)} on ${feed.server} holds ${counted(candidates.length, "matching file")}`;
   return `${found}; ${feed.processed} and ${feed.errors} are writable`;
+}
+
+/** A receiver can answer a probe and yet refuse every event, so the ledger has the last word. */
+async function checkNotifier(settings: Settings, name: string): Promise<string> {
+  const { openTarget } = await import("../lib/notify/targets.ts");
+  const found = await (await openTarget(settings, name)).destination.check();
+  await using database = await openDatabase(settings.database);
+  const { error, unsent } = (await notifierStatuses(database.sql, settings)).find((status) => status.name === name)!;
+  if (error && unsent > 0) throw new Error(`${counted(unsent, "event")} could not be sent yet: ${error}`);
+  return found;
 }
 
 async function checkSchedule(settings: Settings): Promise<string> {

@@ -7,6 +7,7 @@ import { configuredJobs, jobStatuses } from "../lib/ledger/jobs.ts";
 import { historyText, overviewText } from "../lib/status/terminal.ts";
 import { unmatchedFiles } from "../lib/status/unmatched.ts";
 import { printJson, runCommand } from "../lib/cli/command.ts";
+import { notifierStatuses } from "../lib/status/notifiers.ts";
 
 await runCommand({
   usage: "status [--feed NAME] [FILE_NAME]",
@@ -27,7 +28,8 @@ With a file's name, it prints that file's history.
 
   if (name === undefined) {
     const feeds = (await feedStatuses(sql, settings)).filter(({ name }) => !feed || name === feed);
-    const overview = { feeds, jobs: await jobStatuses(sql, jobs), unmatched };
+    const notifiers = await notifierStatuses(sql, settings);
+    const overview = { feeds, jobs: await jobStatuses(sql, jobs), unmatched, notifiers };
     return print(overview, overviewText(overview, settings.timezone));
   }
   const files = await historyOf(sql, name, feed);

@@ -100,6 +100,7 @@ create table filehub_notifiers (
   held jsonb not null default '[]',
   -- Nothing got through at the latest attempt, so new events wait for retry_at too.
   is_down boolean not null default false,
+  failures integer not null default 0,
   error text,
   failing_since timestamptz,
   retry_at timestamptz,
@@ -132,3 +133,6 @@ create table filehub_actions (
 );
 
 create index filehub_actions_by_arrival on filehub_actions (arrival_id);
+
+create index filehub_runs_idle on filehub_runs (job, started_at)
+  where status = 'succeeded' and job <> 'summary' and not result @? '$.files[*] ? (@.outcome != "waiting")';

@@ -11,6 +11,8 @@ import { type JobSection, Settings } from "../settings/settings.ts";
 import { sweepWorkFolders } from "../work-folder.ts";
 import { type Command, type FlagOptions, type Flags, printJson, runCommand } from "./command.ts";
 import type { FileJob } from "../pipeline/job.ts";
+import { registerNotifiers } from "../ledger/notifiers.ts";
+import { afterRun, recordWrongSettings } from "./after-run.ts";
 
 /** Kubernetes allows 30 s by default. Whatever is cut off here, the next run settles as it would after a kill. */
 const GRACE_MS = 15_000;
@@ -24,19 +26,32 @@ export function runJob<const Options extends FlagOptions>(
   prepare: Prepare<Flags<Options>>,
 ): Promise<never> {
   return runCommand(command, async (flags) => {
-    const { config, json } = flags as Flags<Record<never, never>>;
+    const { config, json, feed } = flags as Flags<{ feed: { type: "string" } }>;
     // serve names the runs that it starts, so that it can answer with the id at once.
     const result = new RunResult(job.name, Deno.env.get("FILEHUB_RUN_ID") ?? crypto.randomUUID());
     const finish = (): number => (json ? printJson(result) : logTally(result), result.exitCode);
     const stop = stopSwitch((reason) => (result.addError(reason), Deno.exit(finish())));
     try {
-      const settings = await Settings.load([job], config);
-      const pass = prepare(settings, flags);
+      const settings = await Settings.loadUnchecked(config);
+      const unopened = { id: result.runId, job: job.name, settings, signal: stop.signal };
+      let pass: ReturnType<typeof prepare>;
+      try {
+        settings.checkShape([job]);
+        pass = prepare(settings, flags);
+      } catch (error) {
+        result.addError(error);
+        const feeds = job.name === "summary" ? [] : settings.feedNames(job.name).filter((name) => !feed || name === feed);
+        // The fault may lie in `database` itself, and has been reported.
+        await recordWrongSettings(unopened, result, feeds).catch(() => {});
+        return finish();
+      }
       sweepWorkFolders();
       await using database = await openDatabase(settings.database);
       database.locksLost.onabort = () => stop.abort(database.locksLost.reason);
-      const run = { id: result.runId, job: job.name, settings, database, signal: stop.signal };
+      const run = { ...unopened, database };
+      await registerNotifiers(database.sql, settings.notifierNames());
       await recordRun(run, result, () => pass(run, result));
+      if (!stop.signal.aborted) await afterRun(run, result);
       if (!stop.signal.aborted) await database.tidy?.();
     } catch (error) {
       result.addError(error);

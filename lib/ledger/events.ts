@@ -1,6 +1,7 @@
 /** The outbox. An event is written in the transaction that makes it true, and is numbered when that commits. */
 import type { Sql } from "../database/database.ts";
 import { asJson } from "../database/json.ts";
+import type { EventFilter } from "../settings/notify.ts";
 
 const MAX_EVENTS_PER_ROW = 2000;
 
@@ -12,12 +13,31 @@ export interface OrderEvent {
   version: number;
 }
 
-export interface Alert {
-  type: "file.rejected" | "file.incomplete" | "feed.late" | "feed.failing" | "feed.recovered";
-  data: object;
+interface FeedEvent {
+  type: "feed.late" | "feed.failing" | "feed.recovered";
+  data: { feed: string; reason?: string | null; was?: "late" | "failing" | null };
 }
 
-type NewEvent = OrderEvent | Alert;
+/** The database writes these itself, when a file is decided on. */
+interface FileEvent {
+  type: "file.rejected" | "file.incomplete";
+  data: { feed: string; fileId: string; name: string; reason: string; report: string };
+}
+
+interface OrderData {
+  type: OrderEvent["type"];
+  data: { orderId: string; supplierCode: string; orderTotal: string | null; currency: string; version: number };
+}
+
+type NewEvent = OrderEvent | FeedEvent;
+
+export type StoredEvent = { position: string; id: string; feed: string; timestamp: Date } & (OrderData | FileEvent | FeedEvent);
+
+export interface EventPage {
+  events: StoredEvent[];
+  /** The position to go on from. */
+  next: string;
+}
 
 /** Readers get the events in the order given. Many events in one call cost hardly more than one. */
 export async function recordEvents(sql: Sql, feed: string, events: NewEvent[]): Promise<void> {
@@ -33,6 +53,23 @@ export async function recordEvents(sql: Sql, feed: string, events: NewEvent[]): 
         ${asJson(sql, alerts.map(({ data }) => data))}
       )`;
   }
+}
+
+/** The position of the latest event that has been committed. */
+export async function lastPosition(sql: Sql): Promise<string> {
+  const [{ last_position }] = await sql`select last_position from filehub_outbox_state`;
+  return last_position;
+}
+
+/** The next events that pass the filter, between two positions. `upTo` must not lie beyond `lastPosition`. */
+export async function readEvents(
+  sql: Sql,
+  { after, upTo, limit, on, feeds }: { after: string; upTo: string; limit: number } & Partial<EventFilter>,
+): Promise<EventPage> {
+  const events = await sql<StoredEvent[]>`
+    select * from filehub_events(${after}::bigint, ${limit}::integer, ${on ?? null}::text[], ${feeds ?? null}::text[])
+    where position <= ${upTo}`;
+  return { events, next: events.at(-1)?.position ?? upTo };
 }
 
 function seriesOf(events: NewEvent[]): NewEvent[][] {

@@ -5,6 +5,7 @@ import { type FileDetails, noteOn } from "../ledger/files.ts";
 import { andMore, columns, grouped, localTime } from "../text.ts";
 import type { JobStatus } from "../ledger/jobs.ts";
 import type { UnmatchedFiles } from "./unmatched.ts";
+import type { NotifierStatus } from "./notifiers.ts";
 
 const MAX_UNMATCHED_LISTED = 20;
 
@@ -12,15 +13,19 @@ export interface Overview {
   feeds: FeedStatus[];
   jobs: JobStatus[];
   unmatched: UnmatchedFiles[];
+  notifiers: NotifierStatus[];
 }
 
-export function overviewText({ feeds, jobs, unmatched }: Overview, timezone: string): string {
+export function overviewText({ feeds, jobs, unmatched, notifiers }: Overview, timezone: string): string {
   const time = (at?: Date | null): string => at ? localTime(at, timezone) : "-";
   const feedRows = feeds.map(({ name, state, lastFile, lastPolledAt, nextDueAt }) => {
     return [name, state, lastFile?.name ?? "-", time(lastFile?.firstSeenAt), time(lastPolledAt), time(nextDueAt)];
   });
   const jobRows = jobs.map(({ job, isRunning, status, finishedAt, error }) => {
     return [job, isRunning ? "running" : status ?? "never run", time(finishedAt), error ?? ""];
+  });
+  const notifierRows = notifiers.map(({ name, state, unsent, lastSentAt, error }) => {
+    return [name, state, grouped(unsent), time(lastSentAt), error ?? ""];
   });
   return paragraphs([
     columns([["FEED", "STATE", "LAST FILE", "ARRIVED", "LAST POLL", "NEXT DUE"], ...feedRows]),
@@ -30,6 +35,7 @@ export function overviewText({ feeds, jobs, unmatched }: Overview, timezone: str
       ...indented([...names.slice(0, MAX_UNMATCHED_LISTED), ...andMore(names.length, MAX_UNMATCHED_LISTED)]),
     ]),
     columns([["JOB", "LAST RUN", "ENDED", ""], ...jobRows]),
+    notifiers.length > 0 ? columns([["NOTIFY", "STATE", "UNSENT", "LAST SENT", ""], ...notifierRows]) : [],
     [`Times are in ${timezone}.`],
   ]);
 }
@@ -44,12 +50,13 @@ export function historyText(files: FileDetails[], timezone: string): string {
   ]));
 }
 
-function feedNotes({ name, problem, heldUp, waiting, failed }: FeedStatus): string[] {
+function feedNotes({ name, problem, heldUp, waiting, failed, rejected, incomplete }: FeedStatus): string[] {
   const isToldBelow = heldUp.some((file) => problem?.startsWith(`${file.name}: `));
   const notes = [
     ...(problem && !isToldBelow ? [problem] : []),
     ...heldUp.map((file) => `${file.name} ${file.outcome === "failed" ? "failed" : "is waiting"}: ${noteOn(file)}`),
     ...andMore(waiting + failed, heldUp.length),
+    ...(rejected + incomplete > 0 ? [`Open problems: ${grouped(rejected)} rejected, ${grouped(incomplete)} incomplete`] : []),
   ];
   return notes.length > 0 ? [`${name}:`, ...indented(notes)] : [];
 }
