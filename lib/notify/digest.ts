@@ -88,7 +88,7 @@ export function slackTextOf(digest: Digest): string {
 export function mailOf(digest: Digest, isForPartner: boolean): { subject: string; text: string } {
   const events = digest.first(MAX_KEPT);
   const paragraphs = events.map((event) =>
-    [titleOf(event, isForPartner), ...detailsOf(event, isForPartner).map((line) => `    ${line}`.trimEnd())].join("\n")
+    [`${titleOf(event, isForPartner)}.`, ...detailsOf(event, isForPartner).map((line) => `    ${line}`.trimEnd())].join("\n")
   );
   const advice = digest.advice(isForPartner ? ADVICE_TO_PARTNER : ADVICE);
   return {
