@@ -5,7 +5,7 @@ import { feedStatuses } from "../lib/ledger/feeds.ts";
 import { historyOf } from "../lib/ledger/files.ts";
 import { configuredJobs, jobStatuses } from "../lib/ledger/jobs.ts";
 import { historyText, overviewText } from "../lib/status/terminal.ts";
-import { unmatchedFiles } from "../lib/status/unmatched.ts";
+import { strayFiles, whyStray } from "../lib/status/unmatched.ts";
 import { printJson, runCommand } from "../lib/cli/command.ts";
 import { notifierStatuses } from "../lib/status/notifiers.ts";
 
@@ -24,7 +24,8 @@ With a file's name, it prints that file's history.
   const { sql } = database;
   const print = (value: object, text: string): void => json ? printJson(value) : console.log("%s", text);
   await reapDeadRuns(database);
-  const unmatched = (await unmatchedFiles(sql, settings)).filter(({ feeds }) => !feed || feeds.includes(feed));
+  const strays = (await strayFiles(sql, settings)).filter(({ feeds }) => !feed || feeds.includes(feed));
+  const unmatched = strays.filter(({ names }) => names.length > 0);
 
   if (name === undefined) {
     const feeds = (await feedStatuses(sql, settings)).filter(({ name }) => !feed || name === feed);
@@ -34,9 +35,8 @@ With a file's name, it prints that file's history.
   }
   const files = await historyOf(sql, name, feed);
   if (files.length > 0) return print({ files }, historyText(files, settings.timezone));
-  const place = unmatched.find(({ names }) => names.includes(name));
+  const place = strays.find(({ names, markers }) => [...names, ...markers].includes(name));
   if (!place) throw new Error(`No poll has seen a file named ${name}`);
-  const { folder, server, feeds: names } = place;
-  const reason = `${name} is in ${folder} on ${server}, but matches no pattern of ${names.join(", ")}`;
+  const reason = whyStray(place, name);
   print({ files, reason }, reason);
 });

@@ -40,7 +40,9 @@ export function runJob<const Options extends FlagOptions>(
         pass = prepare(settings, flags);
       } catch (error) {
         result.addError(error);
-        const feeds = job.name === "summary" ? [] : settings.feedNames(job.name).filter((name) => !feed || name === feed);
+        const feeds = job.name === "summary"
+          ? []
+          : settings.feedNames(job.name).filter((name) => !feed || name === feed);
         // The fault may lie in `database` itself, and has been reported.
         await recordWrongSettings(unopened, result, feeds).catch(() => {});
         return finish();

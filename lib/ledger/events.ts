@@ -31,7 +31,9 @@ interface OrderData {
 
 type NewEvent = OrderEvent | FeedEvent;
 
-export type StoredEvent = { position: string; id: string; feed: string; timestamp: Date } & (OrderData | FileEvent | FeedEvent);
+export type StoredEvent =
+  & { position: string; id: string; feed: string; timestamp: Date }
+  & (OrderData | FileEvent | FeedEvent);
 
 export interface EventPage {
   events: StoredEvent[];

@@ -32,7 +32,7 @@ export interface FileDetails extends LedgerFile {
   actions: { action: string; actor: string | null; at: string }[];
 }
 
-const MAX_HISTORY = 50;
+export const MAX_HISTORY = 50;
 
 export function shownOutcome(sql: Sql): Fragment {
   return sql`

@@ -61,7 +61,9 @@ export async function recordSettingsFault(sql: Sql, name: string, error: string 
 export async function countUnsent(sql: Sql, { position, held }: Progress, { on, feeds }: EventFilter): Promise<number> {
   const [{ count }] = await sql`
     select coalesce(sum(least(size, last_position - ${position})), 0)::float8 as count from filehub_outbox
-    where last_position > ${position} and type = any (${on}::text[]) ${feeds ? sql`and feed = any (${feeds}::text[])` : sql``}`;
+    where last_position > ${position} and type = any (${on}::text[]) ${
+    feeds ? sql`and feed = any (${feeds}::text[])` : sql``
+  }`;
   return count + held.length;
 }
 

@@ -4,7 +4,7 @@ import { asJson } from "../database/json.ts";
 import { printable } from "../text.ts";
 import { resolveResent } from "./problems.ts";
 
-const MAX_UNMATCHED_NAMES = 200;
+export const MAX_UNMATCHED_NAMES = 2000;
 
 export interface FeedPoll {
   name: string;
@@ -25,7 +25,9 @@ export async function recordPolls(sql: Sql, polls: FeedPoll[]): Promise<void> {
     from jsonb_to_recordset(${asJson(sql, rows)}) polls (name text, error text, unmatched jsonb) order by name
     on conflict (name) do update
     set last_polled_at = now(), last_success_at = coalesce(excluded.last_success_at, feeds.last_success_at),
-      error = excluded.error, unmatched = excluded.unmatched`;
+      error = excluded.error, 
+      -- A long list that has not changed is then not written again.
+      unmatched = case when feeds.unmatched = excluded.unmatched then feeds.unmatched else excluded.unmatched end`;
   await resolveResent(sql, polls.map(({ name }) => name));
 }
 
@@ -35,7 +37,6 @@ export async function unmatchedNames(sql: Sql): Promise<Map<string, string[]>> {
 }
 
 /** Says that no file is to be expected for the due times that have passed. */
-export async function excuseLateness(sql: Sql, feed: string): Promise<boolean> {
-  const { count } = await sql`update filehub_feeds set excused_until = now() where name = ${feed}`;
-  return count > 0;
+export async function excuseLateness(sql: Sql, feed: string): Promise<void> {
+  await sql`update filehub_feeds set excused_until = now() where name = ${feed}`;
 }

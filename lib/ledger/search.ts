@@ -3,12 +3,12 @@
  * inside the latest names only, and finds older ones through the indexes that there are.
  */
 import type { Sql } from "../database/database.ts";
-import { fileColumns, type Fragment, isFaulty, type LedgerFile, shownOutcome } from "./files.ts";
+import { fileColumns, type Fragment, isFaulty, isOpenProblem, type LedgerFile, shownOutcome } from "./files.ts";
 
 export const PAGE_SIZE = 50;
 export const LATEST_SEARCHED = 30_000;
 export const MAX_OLDER_MATCHES = 2000;
-export const FILE_FILTERS = ["processed", "rejected", "waiting", "failed", "incomplete"] as const;
+export const FILE_FILTERS = ["unresolved", "processed", "rejected", "waiting", "failed", "incomplete"] as const;
 
 const LAST_ID = "9223372036854775807";
 
@@ -35,7 +35,7 @@ export async function searchFiles(sql: Sql, search: FileSearch): Promise<Page<Le
   function ids(): Fragment {
     if (text) {
       return sql`
-        (${newest(sql`${matching} and ${amongLatest(sql, "filehub_arrivals", "name", text)}`)})
+        (${newest(sql`${matching} and ${isNamedLike(sql, text)}`)})
         union
         select id from (
           select * from filehub_arrivals where lower(name) ~>=~ lower(${text}) and lower(name) ~<~ (lower(${text}) || chr(1114111))
@@ -56,8 +56,22 @@ export async function searchFiles(sql: Sql, search: FileSearch): Promise<Page<Le
   );
 }
 
+/** Among the latest files, in the name or in a marker's. A Mac writes an accent as a character of its own. */
+function isNamedLike(sql: Sql, text: string): Fragment {
+  const holds = (names: Fragment): Fragment =>
+    sql`strpos(lower(${names}), lower(${text.normalize("NFC")})) + strpos(lower(${names}), lower(${
+      text.normalize("NFD")
+    })) > 0`;
+  return sql`
+    id > (select max(id) - ${LATEST_SEARCHED} from filehub_arrivals)
+    and ${
+    holds(sql`name || case when markers = '[]' then '' else jsonb_path_query_array(markers, '$[*].name')::text end`)
+  }`;
+}
+
 function outcomeFilter(sql: Sql, outcome: FileSearch["outcome"]): Fragment {
   if (!outcome) return sql`true`;
+  if (outcome === "unresolved") return isOpenProblem(sql);
   if (outcome === "processed") return sql`outcome = 'processed'`;
   if (outcome === "rejected") return sql`outcome = 'rejected'`;
   if (outcome === "incomplete") return sql`${isFaulty(sql)} and outcome <> 'rejected'`;

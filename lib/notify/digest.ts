@@ -26,7 +26,8 @@ const ADVICE: Partial<Record<Type, string>> = {
   "feed.late": "Ask the partner for the file. `filehub status` shows any that is waiting or misnamed.",
   "file.rejected": "Nothing of a rejected file was delivered. Ask the partner for a corrected one, or put the cause " +
     "right and use Retry on the file's page, or `filehub retry --feed NAME FILE_NAME`.",
-  "file.incomplete": "The rest of an incomplete file was delivered. Ask the partner for the rows that its report lists.",
+  "file.incomplete":
+    "The rest of an incomplete file was delivered. Ask the partner for the rows that its report lists.",
 };
 
 const ADVICE_TO_PARTNER: Partial<Record<Type, string>> = {
@@ -61,7 +62,10 @@ export class Digest {
 
   /** "3 files rejected, 1 feed late" */
   get headline(): string {
-    return Array.from(this.#groups, ([type, { count }]) => `${counted(count, HEADLINES[type][0])} ${HEADLINES[type][1]}`)
+    return Array.from(
+      this.#groups,
+      ([type, { count }]) => `${counted(count, HEADLINES[type][0])} ${HEADLINES[type][1]}`,
+    )
       .join(", ");
   }
 
@@ -88,7 +92,9 @@ export function slackTextOf(digest: Digest): string {
 export function mailOf(digest: Digest, isForPartner: boolean): { subject: string; text: string } {
   const events = digest.first(MAX_KEPT);
   const paragraphs = events.map((event) =>
-    [`${titleOf(event, isForPartner)}.`, ...detailsOf(event, isForPartner).map((line) => `    ${line}`.trimEnd())].join("\n")
+    [`${titleOf(event, isForPartner)}.`, ...detailsOf(event, isForPartner).map((line) => `    ${line}`.trimEnd())].join(
+      "\n",
+    )
   );
   const advice = digest.advice(isForPartner ? ADVICE_TO_PARTNER : ADVICE);
   return {

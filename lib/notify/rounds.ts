@@ -67,7 +67,9 @@ export async function digestRound({ sql, name, filter, progress, upTo }: Round, 
     return sent;
   } catch (error) {
     // The other recipients have the mail, and would get it again at each attempt.
-    if (Object(error).name === "PartlyRefused") return { ...sent, failures: 1, error: reasonOf(error), failingSince: new Date() };
+    if (Object(error).name === "PartlyRefused") {
+      return { ...sent, failures: 1, error: reasonOf(error), failingSince: new Date() };
+    }
     return failed(progress, error, true);
   }
 }

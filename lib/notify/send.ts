@@ -2,15 +2,26 @@
 import type { Database } from "../database/database.ts";
 import { reasonOf } from "../errors.ts";
 import { lastPosition } from "../ledger/events.ts";
-import { lastSettledPosition, progressOf, recordSettingsFault, registerNotifiers, saveProgress } from "../ledger/notifiers.ts";
+import {
+  lastSettledPosition,
+  progressOf,
+  recordSettingsFault,
+  registerNotifiers,
+  saveProgress,
+} from "../ledger/notifiers.ts";
 import { log } from "../log.ts";
 import { notifier } from "../settings/notify.ts";
 import type { Settings } from "../settings/settings.ts";
 import { digestRound, eventRound, hasWork, type Round } from "./rounds.ts";
 import { openTarget, type Target } from "./targets.ts";
 
-/** It never throws for a destination's sake: the failure goes to the ledger, and the events wait there. */
-export async function sendDue(database: Database, settings: Settings, name: string, signal: AbortSignal): Promise<void> {
+/** It throws for wrong settings, but not for a destination that fails: its events wait in the ledger. */
+export async function sendDue(
+  database: Database,
+  settings: Settings,
+  name: string,
+  signal: AbortSignal,
+): Promise<void> {
   const { sql } = database;
   await registerNotifiers(sql, [name]);
   await using resources = new AsyncDisposableStack();
@@ -18,8 +29,8 @@ export async function sendDue(database: Database, settings: Settings, name: stri
   try {
     target = await openTarget(settings, name, signal);
   } catch (error) {
-    log.error("Events could not be sent", { notify: name, reason: reasonOf(error) });
-    return await recordSettingsFault(sql, name, reasonOf(error));
+    await recordSettingsFault(sql, name, reasonOf(error));
+    throw error;
   }
   await recordSettingsFault(sql, name, null);
   resources.defer(() => target.destination[Symbol.asyncDispose]?.());
@@ -36,7 +47,8 @@ export async function sendDue(database: Database, settings: Settings, name: stri
     await using lock = await database.tryLock(`notify ${name}`);
     if (!lock) return;
     for (let round; (round = await nextRound());) {
-      const after = await ("sendDigest" in target ? digestRound(round, target.sendDigest) : eventRound(round, target.sendEvent));
+      const after =
+        await ("sendDigest" in target ? digestRound(round, target.sendDigest) : eventRound(round, target.sendEvent));
       await saveProgress(sql, name, after);
       if (after.error && Number(after.retryAt) !== Number(round.progress.retryAt)) {
         log.warn("Events could not be sent", { notify: name, reason: after.error });

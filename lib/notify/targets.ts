@@ -48,7 +48,10 @@ export function subjectOf({ data }: StoredEvent): string {
 /** It goes through the daily summary's mail server, and from the same address. */
 async function mailTarget(settings: Settings, name: string, to: Mailbox[]): Promise<Target> {
   if (!settings.has("summary")) {
-    throw settings.error(["notify", name, "deliver", "mail"], "needs the sender and the mail server of [summary]; add that");
+    throw settings.error(
+      ["notify", name, "deliver", "mail"],
+      "needs the sender and the mail server of [summary]; add that",
+    );
   }
   const { composeMail, mailDestination } = await import("../destinations/mail.ts");
   const destination = mailDestination(settings, "summary", "deliver");
@@ -76,7 +79,11 @@ function webhookHeaders({ key, body }: Message, secret?: string): Record<string,
   const timestamp = String(Math.floor(Date.now() / 1000));
   const signature = secret &&
     createHmac("sha256", Buffer.from(secret, "base64")).update(`${key}.${timestamp}.`).update(body).digest("base64");
-  return { "webhook-id": key, "webhook-timestamp": timestamp, ...(signature && { "webhook-signature": `v1,${signature}` }) };
+  return {
+    "webhook-id": key,
+    "webhook-timestamp": timestamp,
+    ...(signature && { "webhook-signature": `v1,${signature}` }),
+  };
 }
 
 function bytesOf(value: object): Uint8Array<ArrayBuffer> {

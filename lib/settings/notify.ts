@@ -5,7 +5,7 @@ import { kafkaTopic } from "./kafka.ts";
 import { mailboxes } from "./mail.ts";
 import { count, folderOr, secret, textOrList } from "./values.ts";
 
-export const EVENT_TYPES = [
+const EVENT_TYPES = [
   "order.stored",
   "order.changed",
   "order.cancelled",
@@ -16,8 +16,10 @@ export const EVENT_TYPES = [
   "feed.recovered",
 ] as const;
 
+export const eventType = v.picklist(EVENT_TYPES, `must be one of ${EVENT_TYPES.join(", ")}`);
+
 export const notifier = v.strictObject({
-  on: v.pipe(textOrList, v.array(v.picklist(EVENT_TYPES, `must be one of ${EVENT_TYPES.join(", ")}`))),
+  on: v.pipe(textOrList, v.array(eventType)),
   feeds: v.optional(textOrList),
 });
 

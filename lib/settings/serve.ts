@@ -26,4 +26,7 @@ export const serve = v.strictObject({
   listen: v.optional(listen, "127.0.0.1:8080"),
   // A secret that was made from a file often ends in a line break.
   token: v.optional(v.pipe(text, v.trim(), secret)),
+  user_header: v.optional(
+    v.pipe(text, v.regex(/^[\w-]+$/, 'must be the name of a header, such as "X-Forwarded-User"')),
+  ),
 });

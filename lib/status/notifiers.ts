@@ -15,10 +15,12 @@ export interface NotifierStatus {
 
 /** How each section of `[notify]` is doing. It reads none of their secrets. */
 export function notifierStatuses(sql: Sql, settings: Settings): Promise<NotifierStatus[]> {
-  return Promise.all(settings.notifierNames().map(async (name) => {
-    const progress = await progressOf(sql, name);
-    const { lastSentAt = null, error = null, failingSince = null, retryAt = null } = progress ?? {};
-    const unsent = progress ? await countUnsent(sql, progress, settings.read(notifier, "notify", name)) : 0;
-    return { name, state: error ? "failing" : "ok", unsent, lastSentAt, error, failingSince, retryAt };
-  }));
+  return Promise.all(
+    settings.notifierNames().map(async (name) => {
+      const progress = await progressOf(sql, name);
+      const { lastSentAt = null, error = null, failingSince = null, retryAt = null } = progress ?? {};
+      const unsent = progress ? await countUnsent(sql, progress, settings.read(notifier, "notify", name)) : 0;
+      return { name, state: error ? "failing" : "ok", unsent, lastSentAt, error, failingSince, retryAt };
+    }),
+  );
 }

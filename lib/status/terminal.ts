@@ -56,7 +56,9 @@ function feedNotes({ name, problem, heldUp, waiting, failed, rejected, incomplet
     ...(problem && !isToldBelow ? [problem] : []),
     ...heldUp.map((file) => `${file.name} ${file.outcome === "failed" ? "failed" : "is waiting"}: ${noteOn(file)}`),
     ...andMore(waiting + failed, heldUp.length),
-    ...(rejected + incomplete > 0 ? [`Open problems: ${grouped(rejected)} rejected, ${grouped(incomplete)} incomplete`] : []),
+    ...(rejected + incomplete > 0
+      ? [`Open problems: ${grouped(rejected)} rejected, ${grouped(incomplete)} incomplete`]
+      : []),
   ];
   return notes.length > 0 ? [`${name}:`, ...indented(notes)] : [];
 }

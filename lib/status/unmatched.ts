@@ -3,26 +3,42 @@ import { markerNames, markerTest } from "../loop/candidates.ts";
 import { type Feed, folderOf } from "../settings/feed.ts";
 import { FILE_JOBS, type Settings } from "../settings/settings.ts";
 import { unmatchedNames } from "../ledger/polls.ts";
+import { succeeds } from "../settings/values.ts";
 
 export interface UnmatchedFiles {
   server: string;
   folder: string;
   feeds: string[];
   names: string[];
+  /** Markers whose files are not there. */
+  markers: string[];
 }
 
-/** The files that the latest polls saw and that no feed will ever take, by folder. */
-export async function unmatchedFiles(sql: Sql, settings: Settings): Promise<UnmatchedFiles[]> {
+/** The files that the latest polls saw and that no feed will take as they are, by folder. */
+export async function strayFiles(sql: Sql, settings: Settings): Promise<UnmatchedFiles[]> {
   const polls = await unmatchedNames(sql);
-  const feeds = FILE_JOBS.flatMap((job) => settings.feedNames(job).map((name): Feed => settings.feed(name)));
+  // A feed whose settings cannot be read shows as failing, and must not hide the others.
+  const feeds = FILE_JOBS.flatMap((job) => settings.feedNames(job)).filter((name) =>
+    succeeds(() => settings.feed(name))
+  )
+    .map((name): Feed => settings.feed(name));
   const folders = Map.groupBy(feeds.filter(({ pattern }) => pattern), ({ server, path }) => server + folderOf(path));
   return Array.from(folders.values(), (siblings) => {
-    const names = siblings.map(({ name }) => name);
-    const seen = new Set(names.flatMap((name) => polls.get(name) ?? []));
+    const feeds = siblings.map(({ name }) => name);
+    const seen = [...new Set(feeds.flatMap((name) => polls.get(name) ?? []))].sort();
     const markerTests = siblings.map(markerTest);
-    const isKnown = (name: string): boolean =>
-      siblings.some((feed) => markerNames(feed, name)) || markerTests.some((isMarker) => isMarker(name));
+    const { names = [], markers = [] } = Object.groupBy(
+      seen.filter((name) => !siblings.some((feed) => markerNames(feed, name))),
+      (name) => markerTests.some((isMarker) => isMarker(name)) ? "markers" : "names",
+    );
     const [{ server, path }] = siblings;
-    return { server, folder: folderOf(path), feeds: names, names: [...seen].filter((name) => !isKnown(name)).sort() };
-  }).filter(({ names }) => names.length > 0);
+    return { server, folder: folderOf(path), feeds, names, markers };
+  }).filter(({ names, markers }) => names.length + markers.length > 0);
+}
+
+export function whyStray({ folder, server, feeds, markers }: UnmatchedFiles, name: string): string {
+  const why = markers.includes(name)
+    ? "is a marker whose file is not there"
+    : `matches no pattern of ${feeds.join(", ")}`;
+  return `${name} is in ${folder} on ${server}, but ${why}`;
 }

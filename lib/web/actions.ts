@@ -1,30 +1,56 @@
-/** The routes that start a job, follow it, and retry a file. The page's buttons use the same ones. */
+/** The routes that start a job, follow it, and dismiss what is wrong with a feed. The page's buttons use the same ones. */
 import { type Context, Hono } from "hono";
 import { HTTPException } from "hono/http-exception";
 import * as v from "valibot";
-import { retryFile } from "../pipeline/retry.ts";
-import type { JobName, Settings } from "../settings/settings.ts";
+import { FILE_JOBS, type JobName, type Settings } from "../settings/settings.ts";
 import { day } from "../settings/summary.ts";
 import { flag } from "../settings/values.ts";
-import { filesById } from "../ledger/files.ts";
+import { excuseLateness } from "../ledger/polls.ts";
+import { dismissProblems } from "../ledger/problems.ts";
+import { log } from "../log.ts";
+import { counted } from "../text.ts";
 import { configuredJobs } from "../ledger/jobs.ts";
 import type { Hub } from "./hub.ts";
-import { checked, found, idOf, isBrowser, rowId, runId } from "./request.ts";
+import { actorOf, checked, found, idOf, isBrowser, pageBefore, rowId, runId } from "./request.ts";
+import { carryNotice } from "./notices.ts";
+import { AlreadyRunning } from "./runner.ts";
 
-export function actions({ settings, ledger, runner }: Hub): Hono {
+export function actions({ settings, ledger, runner, token, userHeader }: Hub): Hono {
+  function feedOf(c: Context): string {
+    const feed = c.req.param("feed")!;
+    return found(FILE_JOBS.some((job) => settings.has(job, feed)) ? feed : undefined, "feed");
+  }
+
+  async function answer(c: Context, text: string, json: object): Promise<Response> {
+    if (!isBrowser(c)) return c.json(json);
+    await carryNotice(c, token, { tone: "good", text });
+    return c.redirect(pageBefore(c), 303);
+  }
+
   return new Hono()
     .post("/jobs/:job/run", async (c) => {
       const job = found(configuredJobs(settings).find((job) => job === c.req.param("job")), "job in the settings");
-      const flags = checked(flagsOf(settings, job), await bodyOf(c));
-      const runId = await runner.start(job, argumentsOf(flags));
-      return isBrowser(c) ? c.redirect(`/?run=${runId}`, 303) : c.json({ runId }, 202, { Location: `/runs/${runId}` });
+      const starting = runner.start(job, argumentsOf(checked(flagsOf(settings, job), await bodyOf(c))));
+      if (!isBrowser(c)) return starting.then((runId) => c.json({ runId }, 202, { Location: `/runs/${runId}` }));
+      const run = await starting.catch(async (error) => {
+        if (!(error instanceof AlreadyRunning)) throw error;
+        await carryNotice(c, token, { tone: "warn", text: `${error.message}, so no other run was started.` });
+        return error.runId;
+      });
+      const [path] = pageBefore(c).match(/^\/files\/\d+/) ?? ["/"];
+      return c.redirect(`${path}?run=${run}`, 303);
     })
     .get("/runs/:id", async (c) => c.json(found(await runner.report(idOf(c, runId, "run")), "run")))
-    .post("/files/:id/retry", async (c) => {
-      const database = await ledger.open();
-      const { id, feed, name } = found((await filesById(database.sql, [idOf(c, rowId, "file")]))[0], "file");
-      await retryFile(settings, database, id);
-      return isBrowser(c) ? c.redirect(`/files/${id}`, 303) : c.json({ id, feed, name, retried: true });
+    .post("/feeds/:feed/dismiss", async (c) => {
+      const problems = { feed: feedOf(c), ...checked(v.strictObject({ lastId: rowId }), await bodyOf(c)) };
+      const dismissed = await dismissProblems((await ledger.open()).sql, problems, actorOf(c, userHeader));
+      return answer(c, `Dismissed ${counted(dismissed, "problem")}.`, { dismissed });
+    })
+    .post("/feeds/:feed/excuse", async (c) => {
+      const feed = feedOf(c);
+      await excuseLateness((await ledger.open()).sql, feed);
+      log.info("A late file was dismissed", { feed, actor: actorOf(c, userHeader) });
+      return answer(c, `No file is expected for ${feed} until its next due time.`, { feed, excused: true });
     });
 }
 

@@ -13,17 +13,25 @@ import type { Hub } from "./hub.ts";
 import { metricsOf } from "./metrics.ts";
 import { errorPage } from "./pages/layout.ts";
 import { pages } from "./pages/routes.ts";
-import { isBrowser } from "./request.ts";
+import { isBrowser, pageBefore } from "./request.ts";
 import { AlreadyRunning } from "./runner.ts";
+import { except } from "hono/combine";
+import { contextStorage } from "hono/context-storage";
+import { eventsRoute } from "./events.ts";
+import { fileActions } from "./file-actions.ts";
+import { addNotice, carryNotice, takeCarriedNotice } from "./notices.ts";
 
 const READY_WITHIN_MS = 2000;
 const MAX_BODY_BYTES = 16 * 1024;
-const STYLE = ["base", "lists"].map((name) => Deno.readTextFileSync(new URL(`pages/${name}.css`, import.meta.url)))
-  .join("");
+const asset = (name: string): string => Deno.readTextFileSync(new URL(`pages/${name}`, import.meta.url));
+const STYLE = asset("base.css") + asset("lists.css");
+const SCRIPT = asset("page.js");
 
 const headers = secureHeaders({
   contentSecurityPolicy: {
     defaultSrc: ["'none'"],
+    scriptSrc: ["'self'"],
+    connectSrc: ["'self'"],
     styleSrc: ["'self'"],
     // The mail's preview has its styles on its elements.
     styleSrcAttr: ["'unsafe-inline'"],
@@ -37,10 +45,12 @@ const headers = secureHeaders({
   strictTransportSecurity: false,
 });
 
-export function createApp(hub: Hub, token: string): Hono {
+export function createApp(hub: Hub): Hono {
+  const { token, settingsFault } = hub;
   const notReady = new HTTPException(503, { message: "The database does not answer" });
   return new Hono()
-    .use(headers, bodyLimit({ maxSize: MAX_BODY_BYTES }), (c, next) => (c.header("Cache-Control", "no-store"), next()))
+    .use(contextStorage(), headers, (c, next) => (c.header("Cache-Control", "no-store"), next()))
+    .use(except("/files/:id/upload", bodyLimit({ maxSize: MAX_BODY_BYTES })))
     .get("/healthz", (c) => c.json({ status: "ok" }))
     .get("/readyz", timeout(READY_WITHIN_MS, notReady), async (c) => {
       // This route is open to all, so it gives no reason.
@@ -48,15 +58,25 @@ export function createApp(hub: Hub, token: string): Hono {
       return c.json({ status: "ready" });
     })
     .get("/style.css", (c) => c.body(STYLE, 200, { "Content-Type": "text/css; charset=utf-8" }))
+    .get("/page.js", (c) => c.body(SCRIPT, 200, { "Content-Type": "text/javascript; charset=utf-8" }))
     .route("/", auth(token))
+    .get("*", async (c, next) => {
+      if (settingsFault) addNotice(c, { tone: "bad", text: settingsFault });
+      if (!c.req.header("X-Refresh")) await takeCarriedNotice(c, token);
+      await next();
+    })
+    .get("/events", (c) => eventsRoute(c, hub))
     .get("/metrics", async (c) => c.body(await metricsOf(hub), 200, { "Content-Type": "text/plain; version=0.0.4" }))
     .route("/", actions(hub))
+    .route("/", fileActions(hub))
     .route("/", pages(hub))
     .notFound((c) => refuse(c, 404, "There is no such page"))
-    .onError((error, c) => {
+    .onError(async (error, c) => {
       const [status, reason] = [statusOf(error), reasonOf(error) || "The request was refused"];
       if (status === 503 && error !== notReady) log.error("A request failed", { path: c.req.path, reason });
-      return refuse(c, status, reason);
+      if (c.req.method !== "POST" || !isBrowser(c) || status === 403) return refuse(c, status, reason);
+      await carryNotice(c, token, { tone: "bad", text: reason });
+      return c.redirect(pageBefore(c), 303);
     });
 }
 

@@ -5,16 +5,23 @@ import type { LastingDatabase } from "./lasting-database.ts";
 import type { Runner } from "./runner.ts";
 import type { Schedule } from "./schedule.ts";
 
-/** What the routes work with. */
+/** What the routes work with. When the settings change, a new one takes its place. */
 export interface Hub {
   settings: Settings;
   ledger: LastingDatabase;
   runner: Runner;
   schedule: Schedule;
+  token: string;
+  /** The header in which a trusted proxy names the user. */
+  userHeader?: string;
+  /** Why the settings file, as it is now, is not wholly in force. */
+  settingsFault?: string;
 }
 
 /** A run that has just been started is not in the ledger yet. */
 export async function liveJobs({ settings, runner }: Hub, sql: Sql): Promise<JobStatus[]> {
-  const jobs = await jobStatuses(sql, configuredJobs(settings));
-  return jobs.map((status) => ({ ...status, isRunning: status.isRunning || runner.isRunning(status.job) }));
+  return (await jobStatuses(sql, configuredJobs(settings))).map((status) => {
+    const runId = runner.runOf(status.job) ?? status.runId;
+    return { ...status, runId, isRunning: runId !== null };
+  });
 }

@@ -6,7 +6,14 @@ export class LastingDatabase implements AsyncDisposable {
   #database?: Promise<Database>;
   #reaping?: Promise<void>;
 
-  constructor(private readonly address: string | URL) {}
+  constructor(private address: string | URL) {}
+
+  /** Resolves once the database before has been let go, which waits for the runs that depend on this process. */
+  async moveTo(address: string | URL): Promise<void> {
+    if (String(address) === String(this.address)) return;
+    this.address = address;
+    await this[Symbol.asyncDispose]();
+  }
 
   open(): Promise<Database> {
     return this.#database ??= openDatabase(this.address).then((database) => {

@@ -3,21 +3,25 @@ import { totalCounts } from "../ledger/counts.ts";
 import { type FeedStatus, feedStatuses } from "../ledger/feeds.ts";
 import type { JobStatus } from "../ledger/jobs.ts";
 import { type Hub, liveJobs } from "./hub.ts";
+import { type NotifierStatus, notifierStatuses } from "../status/notifiers.ts";
 
 type Value = number | boolean | Date | null | undefined;
 type Sample = [labels: Record<string, string>, value: Value];
 
 export async function metricsOf(hub: Hub): Promise<string> {
   const { sql } = await hub.ledger.current();
-  const [feeds, jobs, totals] = await Promise.all([
+  const [feeds, jobs, totals, notifiers] = await Promise.all([
     feedStatuses(sql, hub.settings),
     liveJobs(hub, sql),
     totalCounts(sql),
+    notifierStatuses(sql, hub.settings),
   ]);
   const perFeed = (value: (feed: FeedStatus) => Value): Sample[] =>
     feeds.map((one) => [{ feed: one.name }, value(one)]);
   // Prometheus keeps the label "job" for itself.
   const perJob = (value: (job: JobStatus) => Value): Sample[] => jobs.map((one) => [{ task: one.job }, value(one)]);
+  const perNotifier = (value: (notifier: NotifierStatus) => Value): Sample[] =>
+    notifiers.map((one) => [{ notify: one.name }, value(one)]);
   const finished = feeds.flatMap(({ name }) =>
     (["processed", "rejected"] as const).map((outcome): Sample => [
       { feed: name, outcome },
@@ -30,6 +34,12 @@ export async function metricsOf(hub: Hub): Promise<string> {
   const families: [name: string, help: string, samples: Sample[]][] = [
     ["files_total", "Files that were finished with.", finished],
     ["files_open", "Files that are still in their folder.", heldUp],
+    [
+      "feed_open_problems",
+      "Rejected or incomplete files, not yet put right.",
+      perFeed((feed) => feed.rejected + feed.incomplete),
+    ],
+    ["feed_stale", "1 if its job has stopped polling it.", perFeed((feed) => feed.isStale)],
     ["feed_overdue", "1 if no file came for the latest expect time.", perFeed((feed) => Boolean(feed.missedAt))],
     ["feed_failing", "1 if the latest poll or a file failed.", perFeed((feed) => feed.state === "failing")],
     ["feed_last_success_timestamp_seconds", "The latest poll with no failure.", perFeed((feed) => feed.lastSuccessAt)],
@@ -38,6 +48,8 @@ export async function metricsOf(hub: Hub): Promise<string> {
     ["job_failing", "1 if the latest run failed.", perJob((job) => job.status === "failed")],
     ["job_last_success_timestamp_seconds", "The end of the latest good run.", perJob((job) => job.lastSuccessAt)],
     ["job_last_duration_seconds", "How long the latest run took.", perJob((job) => job.seconds)],
+    ["notify_failing", "1 while events cannot be sent.", perNotifier(({ state }) => state === "failing")],
+    ["notify_unsent_events", "Events that are still to be sent.", perNotifier(({ unsent }) => unsent)],
   ];
   return families.flatMap(([name, help, samples]) => [
     `# HELP filehub_${name} ${help}\n`,

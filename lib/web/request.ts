@@ -1,8 +1,13 @@
 /** Reads what a request says, strictly. */
+import { Buffer } from "node:buffer";
 import type { Context } from "hono";
 import { HTTPException } from "hono/http-exception";
 import * as v from "valibot";
 import { describeIssue } from "../settings/issues.ts";
+import { clipped, printable, quote } from "../text.ts";
+import { addNotice } from "./notices.ts";
+
+const MAX_NAME_LENGTH = 200;
 
 export const rowId = v.pipe(v.string("must be text"), v.regex(/^\d{1,18}$/, "must be a number"));
 
@@ -20,14 +25,38 @@ export function checked<Schema extends v.GenericSchema>(schema: Schema, value: u
   throw new HTTPException(400, { message: result.issues.map((issue) => describeIssue(issue)).join("; ") });
 }
 
-/** The query's parameters, without the fields that a form left empty. */
+/** The query's parameters, without the fields that a form left empty. A person gets the page without a wrong one. */
 export function queryOf<Entries extends v.ObjectEntries>(
   c: Context,
   entries: Entries,
 ): Partial<v.InferOutput<v.ObjectSchema<Entries, undefined>>> {
   const given = Object.entries(c.req.query()).map(([key, value]) => [key, value?.replaceAll("\0", "").trim()]);
   const query = Object.fromEntries(given.filter(([, value]) => value));
-  return checked(v.partial(v.object(entries)), query) as ReturnType<typeof queryOf<Entries>>;
+  const schema = v.partial(v.object(entries));
+  for (const issue of isBrowser(c) ? v.safeParse(schema, query, { abortPipeEarly: true }).issues ?? [] : []) {
+    const key = String(issue.path?.[0].key);
+    addNotice(c, { tone: "warn", text: `${quote(query[key] ?? "")} was left out: ${describeIssue(issue)}.` });
+    c.status(400);
+    delete query[key];
+  }
+  return checked(schema, query) as ReturnType<typeof queryOf<Entries>>;
+}
+
+/** The path and query of an address, so that a redirect to it cannot lead to another site. */
+export function localPath(address: unknown): string {
+  const url = URL.parse(String(address ?? "/"), "http://filehub/");
+  return url?.pathname.startsWith("/") ? url.pathname.replace(/^[/\\]+/, "/") + url.search : "/";
+}
+
+/** The page whose button was pressed. */
+export function pageBefore(c: Context): string {
+  return localPath(c.req.header("Referer"));
+}
+
+/** The user whom a trusted proxy names. Proxies send UTF-8, which a header's value holds byte by byte. */
+export function actorOf(c: Context, header?: string): string | undefined {
+  const name = header && c.req.header(header);
+  return name ? clipped(printable(Buffer.from(name, "latin1").toString()), MAX_NAME_LENGTH) : undefined;
 }
 
 export function found<T>(value: T | undefined, what: string): T {

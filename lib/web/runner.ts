@@ -4,8 +4,9 @@ import { log } from "../log.ts";
 import { reasonOf } from "../errors.ts";
 import type { JobName, Settings } from "../settings/settings.ts";
 import { succeeds } from "../settings/values.ts";
-import { jobStatuses, type RunReport, runReport } from "../ledger/jobs.ts";
+import { jobStatuses, recordUnstartedRun, type RunReport, runReport } from "../ledger/jobs.ts";
 import type { LastingDatabase } from "./lasting-database.ts";
+import { recordPolls } from "../ledger/polls.ts";
 
 const MAX_UNRECORDED = 100;
 /** A job gives itself 15 s to stop. */
@@ -13,6 +14,10 @@ const KILL_AFTER_MS = 18_000;
 
 export class AlreadyRunning extends Error {
   override name = "AlreadyRunning";
+
+  constructor(message: string, readonly runId: string) {
+    super(message);
+  }
 }
 
 interface ActiveRun {
@@ -27,20 +32,22 @@ export class Runner {
   readonly #unrecorded = new Map<string, RunReport>();
   #isStopping = false;
 
-  constructor(private readonly settings: Settings, private readonly ledger: LastingDatabase) {}
+  constructor(public settings: Settings, private readonly ledger: LastingDatabase) {}
 
-  isRunning(job: JobName): boolean {
-    return this.#active.has(job);
+  /** The id of the job's run, if this process has one under way. */
+  runOf(job: JobName): string | undefined {
+    return this.#active.get(job)?.runId;
   }
 
   /** Returns the new run's id. */
   async start(job: JobName, flags: string[] = []): Promise<string> {
-    if (this.isRunning(job)) throw new AlreadyRunning(`The job ${job} is already running`);
+    const own = this.runOf(job);
+    if (own) throw new AlreadyRunning(`The job ${job} is already running`, own);
     const run: ActiveRun = { runId: crypto.randomUUID() };
     this.#active.set(job, run);
     try {
-      const [{ isRunning }] = await jobStatuses((await this.ledger.current()).sql, [job]);
-      if (isRunning) throw new AlreadyRunning(`The job ${job} is already running, in another process`);
+      const [{ runId }] = await jobStatuses((await this.ledger.current()).sql, [job]);
+      if (runId) throw new AlreadyRunning(`The job ${job} is already running, in another process`, runId);
       if (this.#isStopping) throw new Error("The server is stopping");
       run.child = this.#spawn(job, run.runId, flags);
     } catch (error) {
@@ -85,15 +92,14 @@ export class Runner {
     if (success) return;
     log.error("A run failed", { job, runId, exit: signal ?? code });
     const errors = printed?.errors ?? [{ reason: `The job's process ended with ${signal ?? `exit code ${code}`}` }];
-    const result = { job, runId, files: [], errors };
+    const report: RunReport = { job, runId, files: [], errors, status: "failed" };
     try {
-      await (await this.ledger.current()).sql`
-        insert into filehub_runs (id, job, status, started_at, finished_at, result)
-        values (${runId}, ${job}, 'failed', ${startedAt}, ${new Date()}, ${JSON.stringify(result)}::text::jsonb)
-        on conflict do nothing`;
+      const { sql } = await this.ledger.current();
+      if (!await recordUnstartedRun(sql, report, startedAt) || job === "summary") return;
+      await recordPolls(sql, this.settings.feedNames(job).map((name) => ({ name, error: errors[0]?.reason })));
     } catch (error) {
       log.warn("A failed run could not be recorded", { runId, reason: reasonOf(error) });
-      this.#unrecorded.set(runId, { ...result, status: "failed" });
+      this.#unrecorded.set(runId, report);
       if (this.#unrecorded.size > MAX_UNRECORDED) this.#unrecorded.delete(this.#unrecorded.keys().next().value!);
     }
   }

@@ -41,7 +41,8 @@ Deno.test("events, alerts and the state of feeds", async (t) => {
   const slackTexts = () => slack.requests.splice(0).map(({ body }) => JSON.parse(body).text);
   const stateOf = async (feed) => (await feedStatuses(sql, await settings())).find(({ name }) => name === feed);
   const erpStatus = async () => (await notifierStatuses(sql, await settings()))[0];
-  const makeRetryDue = () => sql`update filehub_notifiers set retry_at = now() - interval '1 s' where retry_at is not null`;
+  const makeRetryDue = () =>
+    sql`update filehub_notifiers set retry_at = now() - interval '1 s' where retry_at is not null`;
 
   async function alerts() {
     await recordFeedAlerts(database, await settings());
@@ -90,25 +91,28 @@ Deno.test("events, alerts and the state of feeds", async (t) => {
     assert.doesNotMatch(text, /filehub|greenfield/);
   });
 
-  await t.step("a receiver that is down is left alone for a while, and then gets every event under its id", async () => {
-    erp.requests.length = 0;
-    erp.respond = () => 503;
-    await store(Array.from({ length: 30 }, (_, n) => `D-${n}`));
-    await send("erp");
-    await store(["D-30"]);
-    await send("erp");
-    const refused = erp.requests.map(({ headers }) => headers["webhook-id"]);
-    const { state, unsent, error, retryAt } = await erpStatus();
-    assert.deepEqual([refused.length, state, unsent], [8, "failing", 31]);
-    assert.match(error, /503/);
-    assert.ok(retryAt - Date.now() < 60_000);
-    erp.respond = () => 200;
-    await makeRetryDue();
-    await send("erp");
-    const accepted = erp.accepted().map(({ headers }) => headers["webhook-id"]);
-    assert.deepEqual([accepted.length, new Set([...accepted, ...refused]).size], [31, 31]);
-    assert.deepEqual([(await erpStatus()).state, (await erpStatus()).unsent], ["ok", 0]);
-  });
+  await t.step(
+    "a receiver that is down is left alone for a while, and then gets every event under its id",
+    async () => {
+      erp.requests.length = 0;
+      erp.respond = () => 503;
+      await store(Array.from({ length: 30 }, (_, n) => `D-${n}`));
+      await send("erp");
+      await store(["D-30"]);
+      await send("erp");
+      const refused = erp.requests.map(({ headers }) => headers["webhook-id"]);
+      const { state, unsent, error, retryAt } = await erpStatus();
+      assert.deepEqual([refused.length, state, unsent], [8, "failing", 31]);
+      assert.match(error, /503/);
+      assert.ok(retryAt - Date.now() < 60_000);
+      erp.respond = () => 200;
+      await makeRetryDue();
+      await send("erp");
+      const accepted = erp.accepted().map(({ headers }) => headers["webhook-id"]);
+      assert.deepEqual([accepted.length, new Set([...accepted, ...refused]).size], [31, 31]);
+      assert.deepEqual([(await erpStatus()).state, (await erpStatus()).unsent], ["ok", 0]);
+    },
+  );
 
   await t.step("an event that is refused holds up only the later ones of its order", async () => {
     erp.requests.length = 0;
@@ -168,7 +172,9 @@ Deno.test("events, alerts and the state of feeds", async (t) => {
     const [text, ...others] = slackTexts();
     assert.deepEqual(others, []);
     assert.match(text, /2 feeds failing[^]*patern is not a known key/);
-    for (const path of filesIn("mail")) assert.doesNotMatch((await PostalMime.parse(readFileSync(path))).text, /patern/);
+    for (const path of filesIn("mail")) {
+      assert.doesNotMatch((await PostalMime.parse(readFileSync(path))).text, /patern/);
+    }
     hub.configure({ intake });
     assert.equal((await stateOf("greenfield")).state, "failing");
   });

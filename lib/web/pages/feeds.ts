@@ -1,54 +1,67 @@
 /** The first screen: did every partner's files come? */
 import { html } from "hono/html";
-import { andMore, clipped, counted, grouped, today } from "../../text.ts";
+import { clipped, counted, grouped, today } from "../../text.ts";
 import { recentDays } from "../../ledger/counts.ts";
 import { type FeedStatus, feedStatuses } from "../../ledger/feeds.ts";
 import type { JobStatus, RunReport } from "../../ledger/jobs.ts";
-import { type UnmatchedFiles, unmatchedFiles } from "../../status/unmatched.ts";
+import { strayFiles, type UnmatchedFiles } from "../../status/unmatched.ts";
 import { type Hub, liveJobs } from "../hub.ts";
 import { chart } from "./chart.ts";
 import { layout } from "./layout.ts";
 import { badge, below, fileLink, type Html, linkTo, runButton, table, time } from "./parts.ts";
+import type { Sql } from "../../database/database.ts";
+import { noteOn } from "../../ledger/files.ts";
+import { type NotifierStatus, notifierStatuses } from "../../status/notifiers.ts";
+import { progressText, runNotice, WHILE_IDLE_SECONDS, WHILE_RUNNING_SECONDS } from "./runs.ts";
 
 const MAX_PROBLEM_LENGTH = 200;
 const MAX_UNMATCHED_LISTED = 10;
-const RELOAD_SECONDS = 2;
 
-/** `run` is the one that the visitor has just started. The page reloads until it ends. */
+/** `run` is the one that the visitor has just started. */
 export async function feedsPage(hub: Hub, run?: RunReport): Promise<Html> {
   const { settings } = hub;
   const { sql } = await hub.ledger.current();
-  const [feeds, jobs, unmatched] = await Promise.all([
+  const [feeds, jobs, strays, notifiers] = await Promise.all([
     feedStatuses(sql, settings),
     liveJobs(hub, sql),
-    unmatchedFiles(sql, settings),
+    strayFiles(sql, settings),
+    notifierStatuses(sql, settings),
   ]);
   const { timezone } = settings;
+  const unmatched = strays.filter(({ names }) => names.length > 0);
   const days = await recentDays(sql, feeds.map(({ name }) => name), today(timezone));
   const running = jobs.filter(({ isRunning }) => isRunning).map(({ job }) => job);
-  const feedTable = table(feeds, [
-    { title: "Feed", kind: "lead", cell: ({ name, job }) => [filesLink(name, { feed: name }), below(job)] },
-    { title: "State", kind: "wide", cell: stateOf },
-    {
-      title: "Last file",
-      cell: ({ lastFile }) => lastFile ? [fileLink(lastFile), below(time(lastFile.firstSeenAt, timezone))] : "none yet",
-    },
-    { title: "Next due", cell: ({ nextDueAt }) => time(nextDueAt, timezone) },
-    { title: "Last 14 days", cell: ({ name }) => chart(days.get(name)!) },
-    {
-      title: "",
-      kind: "end",
-      cell: ({ job, name }) => runButton(job, { feed: name, isRunning: running.includes(job) }),
-    },
-  ], "The settings have no feed yet.");
-  const reloadSeconds = run?.status === "running" ? RELOAD_SECONDS : undefined;
+  const feedTable = table(
+    feeds,
+    [
+      { title: "Feed", kind: "lead", cell: ({ name, job }) => [filesLink(name, { feed: name }), below(job)] },
+      { title: "State", kind: "wide", cell: stateOf },
+      {
+        title: "Last file",
+        cell: ({ lastFile }) =>
+          lastFile ? [fileLink(lastFile), below(time(lastFile.firstSeenAt, timezone))] : "none yet",
+      },
+      { title: "Next due", cell: ({ nextDueAt }) => time(nextDueAt, timezone) },
+      { title: "Last 14 days", cell: ({ name }) => chart(days.get(name)!) },
+      {
+        title: "",
+        kind: "end",
+        cell: ({ job, name }) => runButton(job, { feed: name, isRunning: running.includes(job) }),
+      },
+    ],
+    "The settings have no feed yet.",
+    ({ name }) => `feed-${name}`,
+  );
+  const refreshSeconds = running.length > 0 || run?.status === "running" ? WHILE_RUNNING_SECONDS : WHILE_IDLE_SECONDS;
   return layout(
-    { title: "Feeds", section: "Feeds", timezone, reloadSeconds },
+    { title: "Feeds", section: "Feeds", timezone, refreshSeconds },
     html`
       <h1>${headline(feeds)}</h1>
-      ${run && runNotice(run)} ${feedTable} ${unmatched.length > 0 && unmatchedList(unmatched)}
-      <h2>Jobs</h2>
-      ${jobTable(hub, jobs)}
+      ${await runNotice(sql, settings, run)}
+      <section id="feeds">${feedTable}</section>
+      ${unmatched.length > 0 && unmatchedList(unmatched)}
+      <section id="jobs"><h2>Jobs</h2>${await jobTable(hub, sql, jobs)}</section>
+      ${notifiers.length > 0 && notifierTable(notifiers, timezone)}
     `,
   );
 }
@@ -64,46 +77,67 @@ function filesLink(label: string, query: object): Html {
 }
 
 function stateOf(feed: FeedStatus): Html {
-  const heldUp = (["failed", "waiting"] as const).filter((outcome) => feed[outcome] > 0).map((outcome) =>
-    html`
-      <small>${filesLink(`${grouped(feed[outcome])} ${outcome}`, { feed: feed.name, outcome })}</small>
-    `
+  const { name, state, problem } = feed;
+  const counts = { failed: feed.failed, waiting: feed.waiting, unresolved: feed.rejected + feed.incomplete };
+  const lists = Object.entries(counts).filter(([, count]) => count > 0).map(([outcome, count]) =>
+    html`<small>${filesLink(`${grouped(count)} ${outcome}`, { feed: name, outcome })}</small>`
   );
-  return html`${badge(feed.state)}${heldUp}${below(feed.problem && clipped(feed.problem, MAX_PROBLEM_LENGTH))}`;
-}
-
-function runNotice({ job, status, files, errors }: RunReport): Html {
-  const tally = Array.from(Map.groupBy(files, ({ outcome }) => outcome), ([word, { length }]) => `${length} ${word}`);
-  const details = [tally.join(", "), ...errors.map(({ reason }) => reason)].filter(Boolean).join(". ");
-  const [tone, text] = {
-    running: ["busy", `${job} is running…`],
-    succeeded: ["good", `${job} has finished${job === "summary" ? "." : `: ${details || "no new files"}.`}`],
-    failed: ["bad", `${job} failed: ${details}`],
-  }[status];
-  return html`<p class="notice ${tone}" role="status">The job ${text}</p>`;
+  const file = [feed.heldUp[0], feed.faultyFile].find((file) => file && problem?.startsWith(`${file.name}: `));
+  const note = file ? [fileLink(file), `: ${clipped(noteOn(file), MAX_PROBLEM_LENGTH)}`] : problem;
+  const excuse = state === "late" && feed.lastPolledAt && html`
+    <form method="post" action="/feeds/${encodeURIComponent(name)}/excuse" data-in-place>
+      <button class="plain" aria-label="Dismiss: no file will come for ${name}">Dismiss: no file will come</button>
+    </form>
+  `;
+  return html`${badge(state)}${lists}${below(note)}${excuse}`;
 }
 
 function unmatchedList(folders: UnmatchedFiles[]): Html {
-  const listed = (names: string[]): string =>
-    [...names.slice(0, MAX_UNMATCHED_LISTED), ...andMore(names.length, MAX_UNMATCHED_LISTED)].join(", ");
+  const listed = (names: string[]): Html =>
+    html`${names.slice(0, MAX_UNMATCHED_LISTED).join(", ")}
+    ${
+      names.length > MAX_UNMATCHED_LISTED &&
+      html`<a href="/unmatched">and ${grouped(names.length - MAX_UNMATCHED_LISTED)} more</a>`
+    }`;
   return html`
-    <h2>Files that match no pattern</h2>
-    ${table(folders, [
-      { title: "Folder", kind: "lead", cell: ({ server, folder }) => [folder, below(server)] },
-      { title: "Files", kind: "wide", cell: ({ names }) => listed(names) },
-    ])}
+    <section id="unmatched">
+      <h2>Files that match no pattern</h2>
+      ${table(folders, [
+        { title: "Folder", kind: "lead", cell: ({ server, folder }) => [folder, below(server)] },
+        { title: "Files", kind: "wide", cell: ({ names }) => listed(names) },
+      ])}
+    </section>
   `;
 }
 
-function jobTable({ settings: { timezone }, schedule }: Hub, jobs: JobStatus[]): Html {
-  return table(jobs, [
+function notifierTable(notifiers: NotifierStatus[], timezone: string): Html {
+  return html`
+    <section id="notifiers">
+      <h2>Events and alerts</h2>
+      ${table(notifiers, [
+        { title: "Sent to", kind: "lead", cell: ({ name }) => name },
+        { title: "State", kind: "wide", cell: ({ state, error }) => [badge(state), below(error)] },
+        { title: "Last sent", cell: ({ lastSentAt }) => time(lastSentAt, timezone) },
+        { title: "Next attempt", cell: ({ retryAt }) => time(retryAt, timezone) },
+        { title: "Unsent", kind: "number", cell: ({ unsent }) => grouped(unsent) },
+      ])}
+    </section>
+  `;
+}
+
+async function jobTable({ settings, schedule }: Hub, sql: Sql, jobs: JobStatus[]): Promise<Html> {
+  const { timezone } = settings;
+  const rows = await Promise.all(jobs.map(async (status) => {
+    return { ...status, progress: status.runId && await progressText(sql, settings, status.job, status.runId) };
+  }));
+  return table(rows, [
     { title: "Job", kind: "lead", cell: ({ job }) => job },
     {
       title: "Last run",
       kind: "wide",
-      cell: ({ isRunning, status, error }) =>
-        isRunning
-          ? badge("running")
+      cell: ({ progress, status, error }) =>
+        progress
+          ? [badge("running"), below(progress)]
           : [badge(status ?? "never run"), below(error && clipped(error, MAX_PROBLEM_LENGTH))],
     },
     { title: "Ended", cell: ({ finishedAt }) => time(finishedAt, timezone) },

@@ -1,21 +1,16 @@
+/** The lists of files. */
 import { html } from "hono/html";
 import type { Sql } from "../../database/database.ts";
+import { type LedgerFile, noteOn } from "../../ledger/files.ts";
+import { MAX_UNMATCHED_NAMES } from "../../ledger/polls.ts";
+import { FILE_FILTERS, type FileSearch, LATEST_SEARCHED, MAX_OLDER_MATCHES, searchFiles } from "../../ledger/search.ts";
 import { FILE_JOBS, type Settings } from "../../settings/settings.ts";
-import { eventsOf } from "../../status/events.ts";
-import { type FileDetails, historyOf, type LedgerFile, noteOn } from "../../ledger/files.ts";
+import { strayFiles, whyStray } from "../../status/unmatched.ts";
 import { clipped, grouped } from "../../text.ts";
-import {
-  FILE_FILTERS,
-  type FileSearch,
-  LATEST_SEARCHED,
-  MAX_OLDER_MATCHES,
-  searchFiles,
-  searchOrders,
-} from "../../ledger/search.ts";
 import { layout } from "./layout.ts";
-import { orderTable } from "./orders.ts";
-import { facts, fileBadge, fileLink, type Html, linkTo, nextPage, runButton, table, time } from "./parts.ts";
+import { fileBadge, fileLink, type Html, linkTo, nextPage, table, time } from "./parts.ts";
 
+const MAX_STRAYS_IN_SEARCH = 20;
 const MAX_NOTE_LENGTH = 160;
 
 export async function filesPage(sql: Sql, settings: Settings, search: FileSearch): Promise<Html> {
@@ -24,6 +19,8 @@ export async function filesPage(sql: Sql, settings: Settings, search: FileSearch
   const feeds = FILE_JOBS.flatMap((job) => settings.feedNames(job)).sort();
   const reach = `This looked inside the latest ${grouped(LATEST_SEARCHED)} names, ` +
     `and at up to ${grouped(MAX_OLDER_MATCHES)} of any age that begin with your text.`;
+  const strays = search.text && !search.outcome && !search.before ? await straysLike(sql, settings, search) : [];
+  const moreStrays = strays.length > MAX_STRAYS_IN_SEARCH ? linkTo("/unmatched", search) : undefined;
   return layout(
     { title: "Files", section: "Files", timezone },
     html`
@@ -34,61 +31,64 @@ export async function filesPage(sql: Sql, settings: Settings, search: FileSearch
         <label>Outcome ${choice("outcome", FILE_FILTERS, search.outcome)}</label>
         <button class="primary">Search</button>
       </form>
-      ${fileTable(rows, timezone)} ${nextPage("Older files", next && linkTo("/files", { ...search, before: next }))}
+      ${strays.length > 0 && strayTable(strays.slice(0, MAX_STRAYS_IN_SEARCH))}
+      ${nextPage(`All ${grouped(strays.length)} that no feed takes`, moreStrays)}
+      ${(rows.length > 0 || strays.length === 0) && fileTable(rows, timezone, whenEmpty(search))}
+      ${nextPage("Older files", next && linkTo("/files", { ...search, before: next }))} ${dismissAll(search, rows)}
       ${search.text && html`<p class="quiet">${reach}</p>`}
     `,
   );
 }
 
-export async function filePage(sql: Sql, settings: Settings, file: FileDetails): Promise<Html> {
-  const { timezone } = settings;
-  const [uploads, orders] = await Promise.all([
-    historyOf(sql, file.name, file.feed),
-    searchOrders(sql, { file: file.id }),
-  ]);
-  const others = uploads.filter(({ id }) => id !== file.id);
-  const isAwaited = file.retriedAt ? uploads[0].id === file.id : !file.closedAt;
-  const job = FILE_JOBS.find((job) => settings.has(job, file.feed));
-  const events = eventsOf(file).map(({ at, text }) => html`<li>${time(at, timezone)} ${text}</li>`);
+export async function unmatchedPage(sql: Sql, settings: Settings, search: FileSearch): Promise<Html> {
   return layout(
-    { title: file.name, section: "Files", timezone },
+    { title: "Files that no feed takes", section: "Files" },
     html`
-      <div class="heading">
-        <h1>${file.name} ${fileBadge(file)}</h1>
-        ${file.outcome === "rejected" && !file.retriedAt && retryButton(file)}
-        ${isAwaited && job && runButton(job, { feed: file.feed })}
-      </div>
-      ${file.retriedAt && isAwaited &&
-        html`<p class="notice good" role="status">It is back, ready for the next run.</p>`}
-      ${facts([
-        [file.outcome === "processed" ? "Result" : "Reason", noteOn(file)],
-        ["Feed", html`<a href="${linkTo("/files", { feed: file.feed })}">${file.feed}</a>`],
-        ["Size", `${grouped(file.size)} bytes`],
-        ["SHA-256", file.sha256 && html`<code>${file.sha256}</code>`],
-        ["History", html`<ol>${events}</ol>`],
-      ])}
-      ${file.report && file.report !== file.reason && html`
-        <h2>Report</h2>
-        <pre class="card">${file.report}</pre>
-      `}
-      ${orders.rows.length > 0 && html`<h2>Orders</h2>${orderTable(orders, { file: file.id }, timezone)}`}
-      ${others.length > 0 && html`<h2>Other uploads of this name</h2>${fileTable(others, timezone)}`}
+      <h1>Files that no feed takes</h1>
+      <p>Rename such a file on its server, or widen the feed's <code>pattern</code>.</p>
+      ${strayTable(await straysLike(sql, settings, search))}
+      <p class="quiet">Each feed keeps up to ${grouped(MAX_UNMATCHED_NAMES)} such names from its latest poll.</p>
     `,
   );
 }
 
-function fileTable(files: LedgerFile[], timezone: string): Html {
+/** Sentences on the misnamed files and lone markers whose names hold the text. */
+async function straysLike(sql: Sql, settings: Settings, { text = "", feed }: FileSearch): Promise<string[]> {
+  const folded = (name: string): string => name.normalize().toLowerCase();
+  return (await strayFiles(sql, settings)).filter(({ feeds }) => !feed || feeds.includes(feed)).flatMap((place) =>
+    [...place.names, ...place.markers].filter((name) => folded(name).includes(folded(text)))
+      .map((name) => whyStray(place, name))
+  );
+}
+
+function strayTable(sentences: string[]): Html {
+  return table(sentences, [{ title: "Seen, but not taken", kind: "wide", cell: (text) => text }], "There are none.");
+}
+
+function whenEmpty({ text, feed, outcome }: FileSearch): string {
+  if (text) return "No file matches this search.";
+  const place = feed ? ` in ${feed}` : "";
+  return outcome ? `There are no ${outcome} files${place}.` : `No file has come${place} yet.`;
+}
+
+function dismissAll({ text, feed, outcome, before }: FileSearch, [newest]: LedgerFile[]): Html | undefined {
+  if (outcome !== "unresolved" || !feed || !newest || text || before) return undefined;
+  return html`
+    <form class="more" method="post" action="/feeds/${encodeURIComponent(feed)}/dismiss">
+      <input type="hidden" name="lastId" value="${newest.id}">
+      <button>Dismiss every unresolved file of ${feed}</button>
+    </form>
+  `;
+}
+
+export function fileTable(files: LedgerFile[], timezone: string, whenEmpty?: string): Html {
   return table(files, [
     { title: "File", kind: "lead", cell: fileLink },
     { title: "Outcome", cell: fileBadge },
     { title: "Feed", cell: ({ feed }) => feed },
     { title: "First seen", cell: ({ firstSeenAt }) => time(firstSeenAt, timezone) },
     { title: "Details", kind: "wide", cell: (file) => clipped(noteOn(file), MAX_NOTE_LENGTH) },
-  ]);
-}
-
-function retryButton({ id }: LedgerFile): Html {
-  return html`<form method="post" action="/files/${id}/retry"><button class="primary">Retry</button></form>`;
+  ], whenEmpty);
 }
 
 function choice(name: string, values: readonly string[], chosen?: string): Html {

@@ -1,6 +1,7 @@
 import { STATUS_CODES } from "node:http";
 import { html } from "hono/html";
 import type { Html } from "./parts.ts";
+import { currentNotices } from "../notices.ts";
 
 const SECTIONS = { Feeds: "/", Files: "/files", Orders: "/orders", "Daily mail": "/mail" };
 
@@ -14,11 +15,12 @@ interface Frame {
   section?: keyof typeof SECTIONS;
   /** Named in the footer, on a page that shows times. */
   timezone?: string;
-  reloadSeconds?: number;
+  /** How often the page renews itself in place. */
+  refreshSeconds?: number;
   hasMenu?: boolean;
 }
 
-export function layout({ title, section, timezone, reloadSeconds, hasMenu = true }: Frame, content: Html): Html {
+export function layout({ title, section, timezone, refreshSeconds, hasMenu = true }: Frame, content: Html): Html {
   const links = Object.entries(SECTIONS).map(([name, path]) =>
     html`<a href="${path}" aria-current="${name === section ? "page" : "false"}">${name}</a>`
   );
@@ -28,17 +30,21 @@ export function layout({ title, section, timezone, reloadSeconds, hasMenu = true
       <head>
         <meta charset="utf-8">
         <meta name="viewport" content="width=device-width, initial-scale=1">
-        ${reloadSeconds && html`<meta http-equiv="refresh" content="${reloadSeconds}">`}
         <title>${title} · filehub</title>
         <link rel="icon" href="${ICON}">
         <link rel="stylesheet" href="/style.css">
+        <script type="module" src="/page.js"></script>
       </head>
       <body>
         <header>
           <span class="brand"><img src="${ICON}" alt="" width="22" height="22">filehub</span>
           ${hasMenu && html`<nav aria-label="Sections">${links}</nav>`}
+          ${hasMenu && html`<form method="post" action="/sign-out"><button class="plain">Sign out</button></form>`}
         </header>
-        <main>${content}</main>
+        <div id="notices">${currentNotices().map(({ tone, text }) =>
+          html`<p class="notice ${tone}" role="alert">${text}</p>`
+        )}</div>
+        <main data-refresh="${refreshSeconds}">${content}</main>
         ${timezone && html`<footer>Times are in ${timezone}.</footer>`}
       </body>
     </html>
@@ -48,10 +54,11 @@ export function layout({ title, section, timezone, reloadSeconds, hasMenu = true
 export function errorPage(status: number, reason: string): Html {
   const title = status === 409 ? "Not now" : STATUS_CODES[status]!;
   return layout(
-    { title },
+    { title, refreshSeconds: status === 503 ? 5 : undefined },
     html`
       <h1>${title}</h1>
       <p class="notice bad" role="alert">${reason}</p>
+      <p><a href="/">Go to the feeds</a></p>
     `,
   );
 }

@@ -9,7 +9,7 @@ type Content = Html | string | number | false | null | undefined | Content[];
 
 const TONES = {
   good: ["ok", "processed", "succeeded"],
-  bad: ["failing", "failed", "late", "rejected"],
+  bad: ["failing", "stale", "failed", "late", "rejected"],
   warn: ["stuck", "waiting", "incomplete"],
   busy: ["running", "working"],
 };
@@ -21,12 +21,13 @@ export function badge(word: string): Html {
   return html`<span class="badge ${tone}">${word}</span>`;
 }
 
-export function fileBadge({ outcome, retriedAt, hasReport }: LedgerFile): Html {
-  return badge(retriedAt ? "retried" : outcome === "processed" && hasReport ? "incomplete" : outcome);
+export function fileBadge({ outcome, retriedAt, hasReport, isOpenProblem }: LedgerFile): Html {
+  const word = retriedAt ? "retried" : outcome === "processed" && hasReport ? "incomplete" : outcome;
+  return badge(["rejected", "incomplete"].includes(word) && !isOpenProblem ? `${word}, closed` : word);
 }
 
 export function fileLink({ id, name }: Pick<LedgerFile, "id" | "name">): Html {
-  return html`<a href="/files/${id}">${name}</a>`;
+  return html`<a href="/files/${id}" dir="auto">${name}</a>`;
 }
 
 export function time(at: Date | null | undefined, timezone: string): Html | undefined {
@@ -47,7 +48,13 @@ export interface Column<Row> {
   kind?: "lead" | "number" | "wide" | "end";
 }
 
-export function table<Row>(rows: Row[], columns: Column<NoInfer<Row>>[], whenEmpty = "Nothing matches."): Html {
+/** `idOf` lets a row keep the keyboard's focus when it moves. */
+export function table<Row>(
+  rows: Row[],
+  columns: Column<NoInfer<Row>>[],
+  whenEmpty = "There is nothing here yet.",
+  idOf?: (row: Row) => string,
+): Html {
   if (rows.length === 0) return html`<p class="card empty">${whenEmpty}</p>`;
   const cells = (row: Row): Html[] =>
     columns.map(({ title, cell, kind }) => html`<td class="${kind}" data-title="${title}">${cell(row)}</td>`);
@@ -57,7 +64,7 @@ export function table<Row>(rows: Row[], columns: Column<NoInfer<Row>>[], whenEmp
       <thead>
         <tr>${titles}</tr>
       </thead>
-      <tbody>${rows.map((row) => html`<tr>${cells(row)}</tr>`)}</tbody>
+      <tbody>${rows.map((row) => html`<tr ${idOf && html`id="${idOf(row)}"`}>${cells(row)}</tr>`)}</tbody>
     </table>
   `;
 }
@@ -82,9 +89,9 @@ export function nextPage(label: string, href: string | undefined): Content {
 
 export function runButton(job: JobName, { feed, isRunning = false }: { feed?: string; isRunning?: boolean }): Html {
   return html`
-    <form method="post" action="/jobs/${job}/run">
+    <form method="post" action="/jobs/${job}/run" data-in-place>
       ${feed && html`<input type="hidden" name="feed" value="${feed}">`}
-      <button aria-label="Run now: ${feed ?? job}" ${isRunning && "disabled"}>Run now</button>
+      <button aria-label="Run now: ${feed ?? job}" aria-disabled="${String(isRunning)}">Run now</button>
     </form>
   `;
 }

@@ -1,0 +1,49 @@
+/** What serve does between requests: it takes up changed settings, watches the feeds, and sends events. */
+import { addAbortListener } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
+import { reasonOf } from "../errors.ts";
+import { recordFeedAlerts } from "../ledger/feed-alerts.ts";
+import { log } from "../log.ts";
+import { sendDue } from "../notify/send.ts";
+import type { CurrentHub } from "./current-hub.ts";
+import { registerNotifiers } from "../ledger/notifiers.ts";
+
+const TICK_MS = 1000;
+const WATCH_EVERY_MS = 10_000;
+const PAUSE_AFTER_ERROR_MS = 30_000;
+
+/** Resolves once `signal` has fired and the work under way has ended. */
+export async function workInBackground(current: CurrentHub, signal: AbortSignal): Promise<void> {
+  const underWay = new Map<string, Promise<unknown>>();
+  const rest = (ms: number): Promise<void> => sleep(ms, undefined, { signal }).catch(() => {});
+
+  /** Each task goes by itself, so that a slow receiver holds up no other. */
+  function start(task: string, work: () => Promise<void>): void {
+    if (underWay.has(task)) return;
+    const working = work().catch((error) => {
+      log.error("Work in the background failed", { task, reason: reasonOf(error) });
+      return rest(PAUSE_AFTER_ERROR_MS);
+    });
+    underWay.set(task, working.finally(() => underWay.delete(task)));
+  }
+
+  for (; !signal.aborted; await rest(TICK_MS)) {
+    await current.refresh();
+    const { settings, ledger } = current.hub;
+    for (const name of settings.notifierNames()) {
+      start(`notify.${name}`, async () => {
+        // A signal of its own, so that no listener outlives the call.
+        const call = new AbortController();
+        using _ = addAbortListener(signal, () => call.abort(signal.reason));
+        await sendDue(await ledger.open(), settings, name, call.signal);
+      });
+    }
+    start("alerts", async () => {
+      const database = await ledger.current();
+      await registerNotifiers(database.sql, settings.notifierNames());
+      await recordFeedAlerts(database, settings);
+      await rest(WATCH_EVERY_MS);
+    });
+  }
+  await Promise.all(underWay.values());
+}
