@@ -10,6 +10,7 @@ import type { Run } from "../ledger/run.ts";
 import type { RunResult } from "../ledger/run-result.ts";
 import { recordRun } from "../ledger/runs.ts";
 import { log } from "../log.ts";
+import { Settings } from "../settings/settings.ts";
 
 /** A job's next run may wait for this one to exit, so a slow receiver gets the rest from that run. */
 const MAX_SENDING_MS = 5 * 60 * 1000;
@@ -29,15 +30,17 @@ export async function afterRun(run: Run, result: RunResult): Promise<void> {
 
 /** A run that cannot start for its settings still leaves its feeds failing, where the database can be found. */
 export async function recordWrongSettings(
-  unopened: Omit<Run, "database">,
+  named: Omit<Run, "settings" | "database">,
   result: RunResult,
-  feeds: string[],
+  { config, feed }: { config?: string; feed?: string },
 ): Promise<void> {
-  const address = unopened.settings.database;
+  const settings = await Settings.loadUnchecked(config);
+  const feeds = named.job === "summary" ? [] : settings.feedNames(named.job).filter((name) => !feed || name === feed);
+  const address = settings.database;
   if (feeds.length === 0 || (typeof address === "string" && !existsSync(address))) return;
   await using database = await openDatabase(address);
-  const run = { ...unopened, database };
-  await registerNotifiers(database.sql, run.settings.notifierNames());
+  const run = { ...named, settings, database };
+  await registerNotifiers(database.sql, settings.notifierNames());
   const polls = feeds.map((name) => ({ name, error: result.errors[0].reason }));
   await recordRun(run, result, () => recordPolls(database.sql, polls));
   await afterRun(run, result);

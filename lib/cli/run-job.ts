@@ -31,32 +31,23 @@ export function runJob<const Options extends FlagOptions>(
     const result = new RunResult(job.name, Deno.env.get("FILEHUB_RUN_ID") ?? crypto.randomUUID());
     const finish = (): number => (json ? printJson(result) : logTally(result), result.exitCode);
     const stop = stopSwitch((reason) => (result.addError(reason), Deno.exit(finish())));
+    const named = { id: result.runId, job: job.name, signal: stop.signal };
+    let pass: ReturnType<typeof prepare> | undefined;
     try {
-      const settings = await Settings.loadUnchecked(config);
-      const unopened = { id: result.runId, job: job.name, settings, signal: stop.signal };
-      let pass: ReturnType<typeof prepare>;
-      try {
-        settings.checkShape([job]);
-        pass = prepare(settings, flags);
-      } catch (error) {
-        result.addError(error);
-        const feeds = job.name === "summary"
-          ? []
-          : settings.feedNames(job.name).filter((name) => !feed || name === feed);
-        // The fault may lie in `database` itself, and has been reported.
-        await recordWrongSettings(unopened, result, feeds).catch(() => {});
-        return finish();
-      }
+      const settings = await Settings.load([job], config);
+      pass = prepare(settings, flags);
       sweepWorkFolders();
       await using database = await openDatabase(settings.database);
       database.locksLost.onabort = () => stop.abort(database.locksLost.reason);
-      const run = { ...unopened, database };
+      const run = { ...named, settings, database };
       await registerNotifiers(database.sql, settings.notifierNames());
-      await recordRun(run, result, () => pass(run, result));
+      await recordRun(run, result, () => pass!(run, result));
       if (!stop.signal.aborted) await afterRun(run, result);
       if (!stop.signal.aborted) await database.tidy?.();
     } catch (error) {
       result.addError(error);
+      // If this fails too, the fault lies in the file's syntax or in `database`, and has just been reported.
+      if (!pass) await recordWrongSettings(named, result, { config, feed }).catch(() => {});
     }
     return finish();
   });
