@@ -2,7 +2,7 @@ import { parseArgs } from "node:util";
 import { Camel } from "./camel.ts";
 import type { Case } from "./cases/case.ts";
 import { distantOrders, emptyPoll, largeCsv, smallOrders } from "./cases/orders.ts";
-import { timesheets } from "./cases/timesheets.ts";
+import { manyTimesheets, timesheets, weeklyTimesheets } from "./cases/timesheets.ts";
 import { split, xslt } from "./cases/xml.ts";
 import { compare } from "./compare.ts";
 import { COMPARISON_HEADING, comparisonRows, footnote } from "./report.ts";
@@ -18,6 +18,8 @@ const CASES: Record<string, Case> = {
   "orders-20ms": distantOrders,
   "csv": largeCsv,
   "timesheets": timesheets,
+  "timesheets-2000": manyTimesheets,
+  "timesheets-weekly": weeklyTimesheets,
   "empty": emptyPoll,
 };
 const PROBES: Record<string, Probe> = { ...INTAKE_PROBES, ...TRANSFORM_PROBES, ...LEDGER_PROBES };

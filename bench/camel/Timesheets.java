@@ -3,6 +3,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.math.BigDecimal;
 import java.security.MessageDigest;
 import java.time.LocalDate;
+import java.time.format.DateTimeFormatter;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -21,12 +22,17 @@ import org.apache.camel.util.json.Jsoner;
 /** Checked timesheet rows to Kafka, in one transaction for each file. */
 class Timesheets extends Job {
   private static final Set<String> ROSTER = Set.of(option("roster").split(","));
+  private static final int EXPECTED_ROWS = Integer.getInteger("rows");
+  private static final boolean IS_WEEKLY = option("layout").equals("weekly");
+  private static final DateTimeFormatter DATES =
+      IS_WEEKLY ? DateTimeFormatter.ofPattern("dd.MM.uuuu") : DateTimeFormatter.ISO_LOCAL_DATE;
   private static final BigDecimal MAX_DAILY_HOURS = BigDecimal.valueOf(24);
   private static final int MAX_INVALID_PERCENT = 5;
 
   private record Row(String contractor, LocalDate date, BigDecimal hours, String site) {
     Row(List<String> cells) {
-      this(cells.get(0), LocalDate.parse(cells.get(1)), new BigDecimal(cells.get(2)), cells.get(3));
+      this(cells.get(0), LocalDate.parse(cells.get(1), DATES), new BigDecimal(cells.get(2).replace(',', '.')),
+          cells.get(3));
     }
 
     String key() {
@@ -41,7 +47,7 @@ class Timesheets extends Job {
 
   @Override
   void define(RouteDefinition files, int consumer) {
-    files.unmarshal(streamingCsv()).process(Timesheets::toMessages)
+    files.unmarshal(streamingCsv().setDelimiter(IS_WEEKLY ? ';' : ',')).process(Timesheets::toMessages)
         .to("kafka:" + option("topic") + "?brokers=" + option("broker")
             + "&transactionalId=" + option("topic") + "-" + consumer + "&requestRequiredAcks=all"
             + "&batchWithIndividualHeaders=true&recordMetadata=false&producerBatchSize=131072&retryBackoffMs=5"
@@ -73,7 +79,7 @@ class Timesheets extends Job {
         ROSTER.contains(row.contractor) && !row.site.isEmpty() && row.hours.signum() >= 0 && keys.add(row.key())
             && dailyHours.merge(row.contractor + row.date, row.hours, BigDecimal::add).compareTo(MAX_DAILY_HOURS) <= 0
     ).toList();
-    if (rows.size() != ROSTER.size() || (rows.size() - valid.size()) * 100 > rows.size() * MAX_INVALID_PERCENT) {
+    if (rows.size() != EXPECTED_ROWS || (rows.size() - valid.size()) * 100 > rows.size() * MAX_INVALID_PERCENT) {
       throw new IllegalArgumentException("The file has " + valid.size() + " valid rows of " + rows.size());
     }
     return valid;

@@ -2,48 +2,104 @@ import assert from "node:assert/strict";
 import { QUICK_START_JVM } from "../camel.ts";
 import { fingerprintOf } from "../fingerprint.ts";
 import { type Random, seeded } from "../random.ts";
-import { type Case, counted, scaled } from "./case.ts";
+import { type Case, counted, type Rival, scaled } from "./case.ts";
 
 const PARTITIONS = 3;
-const ROSTER = Array.from({ length: 150 }, (_, index) => `CTR-${1001 + index}`);
+const FIRST_DAY = Temporal.PlainDate.from("2020-01-06");
 
-export const timesheets: Case = {
-  job: "timesheets",
-  rivals: [{
-    name: "Camel: 8 consumers",
-    target: 2,
-    runs: { route: "timesheets", consumers: 8, jvm: QUICK_START_JVM },
-  }],
-  generate(folder, scale) {
-    const files = scaled(200, scale);
-    const random = seeded(11);
-    for (let days = 0; days < files; days++) {
-      const date = Temporal.PlainDate.from("2025-01-01").add({ days }).toString();
-      Deno.writeTextFileSync(`${folder}/timesheets-${date}.csv`, timesheet(date, random));
-    }
-    return {
-      title: `${counted(files)} timesheet files of ${ROSTER.length} rows to Kafka`,
-      async setUp(site) {
-        const { broker, createTopic, readCommitted } = await site.services.kafka();
-        const topic = `payroll-${crypto.randomUUID()}`;
-        await createTopic(topic, PARTITIONS);
-        site.addFeed("timesheets", { pattern: ".*\\.csv", roster: ROSTER, deliver: { brokers: [broker], topic } });
-        return {
-          camel: { filter: "includeExt=csv", broker, topic, roster: ROSTER.join() },
-          async delivered() {
-            const messages = (await readCommitted(topic)).map(({ partition, key, value, headers }) =>
-              [partition, key, value, headers["filehub-file"], headers["filehub-row-id"]].join()
-            );
-            assert.equal(messages.length, files * ROSTER.length, "messages committed");
-            return fingerprintOf(messages.sort().join("\n"));
-          },
-        };
-      },
-    };
+/** One vendor's way of writing its files. */
+interface Layout {
+  /** Camel's route knows it by this. */
+  name: string;
+  title: string;
+  roster: string[];
+  rows: number;
+  mapper?: string;
+  file(number: number, random: Random): string;
+}
+
+const daily: Layout = {
+  name: "daily",
+  title: "timesheet files",
+  roster: Array.from({ length: 150 }, (_, index) => `CTR-${1001 + index}`),
+  rows: 150,
+  file(days, random) {
+    const date = FIRST_DAY.add({ days }).toString();
+    const rows = this.roster.map((id) =>
+      `${id},${date},${((16 + random(28)) / 4).toFixed(2)},SITE-${1 + random(12)}\n`
+    );
+    return `contractor_id,date,hours_worked,site_code\n${rows.join("")}`;
   },
 };
 
-function timesheet(date: string, random: Random): string {
-  const rows = ROSTER.map((id) => `${id},${date},${((16 + random(28)) / 4).toFixed(2)},SITE-${1 + random(12)}\n`);
-  return `contractor_id,date,hours_worked,site_code\n${rows.join("")}`;
+/** Quoted, with semicolons, decimal commas and dates with dots; five days, and two sites on each. */
+const weekly: Layout = {
+  name: "weekly",
+  title: "weekly timesheets, read through a mapper,",
+  roster: Array.from({ length: 60 }, (_, index) => String(700_000 + 37 * index)),
+  rows: 600,
+  mapper: `export default {
+    format: "csv",
+    fields: { contractorId: "Personalnr.", date: "Datum", hours: "Stunden", site: "Baustelle" },
+  };`,
+  file(weeks, random) {
+    const dates = [0, 1, 2, 3, 4].map((days) =>
+      FIRST_DAY.add({ weeks, days }).toString().split("-").reverse().join(".")
+    );
+    const rows = this.roster.flatMap((id) =>
+      dates.flatMap((date) =>
+        ["Köln-Süd", "Münster; Hafen"].map((town) => {
+          const hours = ((50 + random(500)) / 100).toFixed(2).replace(".", ",");
+          return [id, date, hours, `${town} ${random(400)}`, `Auftrag ${random(99_999)}, "wie besprochen"`];
+        })
+      )
+    );
+    return [["Personalnr.", "Datum", "Stunden", "Baustelle", "Bemerkung"], ...rows]
+      .map((cells) => `${cells.map((cell) => `"${cell.replaceAll('"', '""')}"`).join(";")}\r\n`).join("");
+  },
+};
+
+export const timesheets = timesheetCase(daily, 200, { target: 1.5, withStartUp: true });
+export const manyTimesheets = timesheetCase(daily, 2000, { target: 1.3 });
+export const weeklyTimesheets = timesheetCase(weekly, 300, { target: 1.3 });
+
+function timesheetCase(layout: Layout, size: number, goal: Pick<Rival, "target" | "withStartUp">): Case {
+  const { roster, rows } = layout;
+  const runs = { route: "timesheets", layout: layout.name, rows, consumers: 8, jvm: QUICK_START_JVM };
+  return {
+    job: "timesheets",
+    maxMegabytes: 300,
+    rivals: [{ name: "Camel: 8 consumers", ...goal, runs }],
+    generate(folder, scale) {
+      const files = scaled(size, scale);
+      const random = seeded(11);
+      for (let number = 0; number < files; number++) {
+        Deno.writeTextFileSync(
+          `${folder}/timesheets-${String(number).padStart(4, "0")}.csv`,
+          layout.file(number, random),
+        );
+      }
+      return {
+        title: `${counted(files)} ${layout.title} of ${rows} rows to Kafka`,
+        async setUp(site) {
+          const { broker, createTopic, readCommitted } = await site.services.kafka();
+          const topic = `payroll-${crypto.randomUUID()}`;
+          await createTopic(topic, PARTITIONS);
+          const mapper = layout.mapper && { mapper: site.write("mapper.ts", layout.mapper) };
+          const deliver = { brokers: [broker], topic };
+          site.addFeed("timesheets", { pattern: ".*\\.csv", roster, expected_count: rows, ...mapper, deliver });
+          return {
+            camel: { filter: "includeExt=csv", broker, topic, roster: roster.join() },
+            async delivered() {
+              const messages = (await readCommitted(topic)).map(({ partition, key, value, headers }) =>
+                [partition, key, value, headers["filehub-file"], headers["filehub-row-id"]].join()
+              );
+              assert.equal(messages.length, files * rows, "messages committed");
+              return fingerprintOf(messages.sort().join("\n"));
+            },
+          };
+        },
+      };
+    },
+  };
 }
