@@ -1,10 +1,9 @@
 import { runFileJob } from "../lib/cli/run-job.ts";
 import type { FileJob } from "../lib/pipeline/job.ts";
-import { transformDestination } from "../lib/settings/posting.ts";
+import { partFormat, transformDestination } from "../lib/settings/posting.ts";
 import { type TransformFeed, transformFeed } from "../lib/settings/transform.ts";
-import { checkTransform } from "../lib/transform/check.ts";
-import { transformAndPost } from "../lib/transform/handler.ts";
-import { previewTransform } from "../lib/transform/preview.ts";
+
+const loadSteps = () => import("../lib/transform/steps.ts");
 
 export const transform: FileJob<TransformFeed> = {
   name: "transform",
@@ -13,9 +12,46 @@ export const transform: FileJob<TransformFeed> = {
   destination: transformDestination,
   claimSize: 1,
   keepsOrder: true,
-  preview: (upload, feed, settings) => previewTransform(settings, feed, upload),
-  open: transformAndPost,
-  doctor: (feed, settings) => checkTransform(settings, feed),
+
+  async open(run, keys) {
+    const { beginPosting, FileParts, finishPosting, openPartMaker, Progress, Receiver, sendParts, skipFile } =
+      await loadSteps();
+    const feed = { ...keys, ...partFormat(run.settings, keys.name) };
+    const receiver = new Receiver(run.settings, feed.name, run.signal);
+    const maker = await openPartMaker(run.settings, feed, run.signal);
+    const context = { run, feed, receiver };
+    return {
+      async deliver(file) {
+        using progress = new Progress({ feed: feed.name, file: file.name });
+        await receiver.obeyPauses(run.database.sql);
+        // Check, transform and split the whole file. Nothing is sent until all of it has passed.
+        const parts = await FileParts.of(file, maker, progress);
+        // Find out what the receiver already has, from the last delivery or from one that did not finish.
+        const posting = await beginPosting(context, file, parts);
+        if ("repeats" in posting) return await skipFile(context, file, parts, posting.repeats);
+        await sendParts(posting, progress);
+        await finishPosting(posting);
+      },
+      [Symbol.asyncDispose]: () => Promise.resolve(maker[Symbol.dispose]()),
+    };
+  },
+
+  async preview(upload, feed, settings, { out }) {
+    const { previewTransform } = await loadSteps();
+    return await previewTransform(settings, feed, upload, out);
+  },
+
+  async doctor(feed, settings) {
+    const { openPartMaker, Receiver } = await loadSteps();
+    const { signal } = new AbortController();
+    using maker = await openPartMaker(settings, { ...feed, ...partFormat(settings, feed.name) }, signal);
+    const stylesheet = maker.engine === "processor"
+      ? `the processor ${feed.processor![0]} is not tried`
+      : maker.engine === "none"
+      ? "no stylesheet"
+      : `the stylesheet compiles on ${maker.engine}`;
+    return `${stylesheet}; ${await new Receiver(settings, feed.name).check()}`;
+  },
 };
 
 if (import.meta.main) await runFileJob(transform);

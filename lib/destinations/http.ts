@@ -43,6 +43,15 @@ export class HttpDestination implements Destination {
     this.#notBefore = Math.max(this.#notBefore, time.getTime());
   }
 
+  assertNotHeld(): void {
+    if (!this.#isHeldLong()) return;
+    const time = new Date(this.#notBefore);
+    throw new Unavailable(
+      `${this.service.url.origin} asked for no request before ${time.toISOString()} (Retry-After)`,
+      time,
+    );
+  }
+
   async send(message: Message): Promise<void> {
     for (let retries = 0;; retries++) {
       await this.#awaitTurn();
@@ -91,13 +100,7 @@ export class HttpDestination implements Destination {
     const gapMs = 1000 / (this.service.requests_per_second ?? Infinity);
     for (;;) {
       this.signal?.throwIfAborted();
-      if (this.#isHeldLong()) {
-        const time = new Date(this.#notBefore);
-        throw new Unavailable(
-          `${this.service.url.origin} asked us to wait until ${time.toISOString()} (Retry-After)`,
-          time,
-        );
-      }
+      this.assertNotHeld();
       const waitMs = Math.max(this.#notBefore - Date.now(), this.#lastStart + gapMs - performance.now());
       if (waitMs <= 0) break;
       await this.#pause(waitMs);

@@ -1,9 +1,30 @@
 /** A transform's `deliver`. */
 import * as v from "valibot";
 import { webService } from "./http.ts";
-import { count, folderOr } from "./values.ts";
+import type { Settings } from "./settings.ts";
+import { count, text } from "./values.ts";
 
-export const transformDestination = folderOr(v.strictObject({
+const formatKeys = {
+  format: v.optional(v.picklist(["xml", "json"], 'must be "xml" or "json"'), "xml"),
+  wrap: v.optional(text),
+};
+
+const folder = v.strictObject({ folder: text, ...formatKeys });
+
+const service = v.strictObject({
   ...webService.entries,
+  ...formatKeys,
   concurrency: v.optional(v.pipe(count, v.maxValue(32, "must be at most 32")), 1),
-}));
+  on_refusal: v.optional(v.picklist(["reject", "continue"], 'must be "reject" or "continue"'), "reject"),
+});
+
+export const transformDestination = v.lazy((input) => "folder" in Object(input) ? folder : service);
+
+/** How a feed's parts are written. This needs none of the receiver's secrets, so that `preview` works without them. */
+export function partFormat(settings: Settings, feed: string): { json?: { wrap?: string } } {
+  const keys = ["transform", feed, "deliver"];
+  const wrap = settings.read(formatKeys.wrap, ...keys, "wrap");
+  if (settings.read(formatKeys.format, ...keys, "format") === "json") return { json: { wrap } };
+  if (wrap) throw settings.error([...keys, "wrap"], 'needs format = "json"');
+  return {};
+}

@@ -1,0 +1,116 @@
+/** The statements on postings and their receipts, which sql/007-postings.sql describes. */
+import type { Sql } from "../../database/database.ts";
+import type { ClaimedFile } from "../../ledger/deliveries.ts";
+import type { FileParts } from "../file-parts.ts";
+
+/** For this long, a file of any name can continue a posting. After that, only one of the same name can. */
+const ANY_NAME_DAYS = 30;
+const KEPT_DAYS = 400;
+
+/** A feed's name, and what it can be known by once that has changed. */
+export interface Route {
+  feed: string;
+  source: string;
+  destination: string;
+  /** A feed that is still in the settings has not been renamed. */
+  allFeeds: string[];
+}
+
+export interface PostingRow {
+  id: string;
+  arrivalId: string;
+  startedOver: string | null;
+  destination: string | null;
+  fileName: string | null;
+  fileSha256: string;
+  seed: string;
+  parts: number;
+  records: number | null;
+  digest: string | null;
+}
+
+export interface Receipt {
+  part: number;
+  /** Of the whole part, even if some of its records were left out. */
+  sha256: string;
+  acknowledged: boolean;
+  fingerprints?: BigUint64Array;
+  answers: number;
+  refused?: { body: Uint8Array; answer: string };
+}
+
+/** The feed's last delivery, and the unfinished postings that the file might continue, the latest first. */
+export async function postingsFor(sql: Sql, route: Route, file: ClaimedFile): Promise<PostingRow[]> {
+  return await sql<PostingRow[]>`
+    select id, arrival_id as "arrivalId", started_over as "startedOver", destination, file_name as "fileName",
+      file_sha256 as "fileSha256", seed, parts, records::float8, digest
+    from filehub_postings p
+    where ${isOnRoute(sql, route)} and (
+      digest is not null or file_name = ${file.name} or file_sha256 = ${file.sha256}
+      or attempted_at > now() - make_interval(days => ${ANY_NAME_DAYS})
+        and exists (select from filehub_receipts where posting_id = p.id and (acknowledged or fingerprints is not null))
+    )
+    order by attempted_at desc, id desc`;
+}
+
+export async function receiptsOf(sql: Sql, postingId: string): Promise<Receipt[]> {
+  const rows = await sql<(Omit<Receipt, "fingerprints"> & { bytes: Uint8Array | null })[]>`
+    select part, sha256, acknowledged, fingerprints as bytes, answers
+    from filehub_receipts where posting_id = ${postingId} order by part`;
+  return rows.map(({ bytes, ...receipt }) => ({
+    ...receipt,
+    fingerprints: bytes ? new BigUint64Array(new Uint8Array(bytes).buffer) : undefined,
+  }));
+}
+
+/** Adds a posting, or brings the one with `id` up to date. Returns its id. */
+export async function savePosting(
+  sql: Sql,
+  { feed, source, destination }: Route,
+  file: ClaimedFile,
+  parts: FileParts,
+  { id, seed, startedOver }: { id?: string; seed: string; startedOver?: number },
+): Promise<string> {
+  const attempt = { feed, source, destination, file_name: file.name, file_sha256: file.sha256, parts: parts.count };
+  if (id) return await sql`update filehub_postings set ${sql(attempt)}, attempted_at = now() where id = ${id}`, id;
+  const row = { ...attempt, seed, arrival_id: file.id, started_over: startedOver ?? null };
+  return (await sql`insert into filehub_postings ${sql(row)} returning id`)[0].id;
+}
+
+export async function saveReceipt(sql: Sql, postingId: string, receipt: Receipt): Promise<void> {
+  const { part, sha256, acknowledged, fingerprints, answers, refused } = receipt;
+  const bytes = fingerprints ? new Uint8Array(fingerprints.buffer) : null;
+  await sql`
+    insert into filehub_receipts (posting_id, part, sha256, acknowledged, fingerprints, answers, refused_body, refusal)
+    values (${postingId}, ${part}, ${sha256}, ${acknowledged}, ${bytes}, ${answers}, ${refused?.body ?? null},
+      ${refused?.answer ?? null})
+    on conflict (posting_id, part) do update
+    set (sha256, acknowledged, fingerprints, answers, refused_body, refusal) = (excluded.sha256, excluded.acknowledged,
+      excluded.fingerprints, excluded.answers, excluded.refused_body, excluded.refusal)`;
+}
+
+export async function forgetPostings(sql: Sql, postings: PostingRow[]): Promise<void> {
+  if (postings.length === 0) return;
+  await sql`delete from filehub_postings where id = any (${postings.map(({ id }) => id)}::bigint[])`;
+}
+
+/** Makes it the feed's last delivery. Without a `digest`, it stays unfinished, for the sake of its refused parts. */
+export async function closePosting(
+  sql: Sql,
+  route: Route,
+  { id, arrivalId, records, digest }: Pick<PostingRow, "id" | "arrivalId" | "records" | "digest">,
+): Promise<void> {
+  await sql`
+    with earlier as (
+      delete from filehub_postings
+      where ${isOnRoute(sql, route)} and id <> ${id}
+        and (digest is not null or attempted_at < now() - make_interval(days => ${KEPT_DAYS}))
+    ), receipts as (
+      delete from filehub_receipts where posting_id = ${id} and ${digest !== null}
+    )
+    update filehub_postings set arrival_id = ${arrivalId}, records = ${records}, digest = ${digest} where id = ${id}`;
+}
+
+function isOnRoute(sql: Sql, { feed, source, destination, allFeeds }: Route): ReturnType<Sql["unsafe"]> {
+  return sql`(feed = ${feed} or source = ${source} and destination = ${destination} and feed <> all (${allFeeds}::text[]))`;
+}

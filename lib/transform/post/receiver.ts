@@ -1,0 +1,89 @@
+/** Where one feed's parts go: a web service or a folder. */
+import { hash } from "node:crypto";
+import type { Sql } from "../../database/database.ts";
+import type { Destination } from "../../destinations/destination.ts";
+import { folderDestination } from "../../destinations/folder.ts";
+import { HttpDestination } from "../../destinations/http.ts";
+import { safeStem } from "../../file-names.ts";
+import { transformDestination } from "../../settings/posting.ts";
+import type { Settings } from "../../settings/settings.ts";
+
+const CONTENT_TYPES = { xml: "application/xml; charset=utf-8", json: "application/json" };
+
+export interface Part {
+  fileName: string;
+  /** The posting's own random value. */
+  seed: string;
+  number: number;
+  of: number;
+  /** How often a part with this number has been acknowledged or refused. */
+  answers: number;
+  body: Uint8Array<ArrayBuffer>;
+  sha256: string;
+}
+
+export class Receiver {
+  /** A hash of its address, without the credentials. */
+  readonly id: string;
+  readonly concurrency: number = 1;
+  readonly goesOnAfterRefusal: boolean = false;
+  readonly #format: keyof typeof CONTENT_TYPES;
+  readonly #destination: Destination;
+
+  constructor(settings: Settings, feed: string, signal?: AbortSignal) {
+    const deliver = settings.read(transformDestination, "transform", feed, "deliver");
+    this.#format = deliver.format;
+    if ("folder" in deliver) {
+      this.id = hash("sha256", deliver.folder);
+      this.#destination = folderDestination(settings.resolve(deliver.folder));
+      return;
+    }
+    this.id = hash("sha256", `${deliver.url.origin}${deliver.url.pathname}`);
+    this.#destination = new HttpDestination(deliver, settings, signal);
+    this.concurrency = deliver.concurrency;
+    this.goesOnAfterRefusal = deliver.on_refusal === "continue";
+  }
+
+  check(): Promise<string> {
+    return this.#destination.check();
+  }
+
+  /** Shares each Retry-After with other runs. It throws if the receiver has asked for a long wait that is not over. */
+  async obeyPauses(sql: Sql): Promise<void> {
+    const service = this.#destination;
+    if (!(service instanceof HttpDestination)) return;
+    service.onRetryAfter = async (time) =>
+      void await sql`
+        insert into filehub_pauses (destination, not_before) values (${this.id}, ${time})
+        on conflict (destination) do update set not_before = greatest(filehub_pauses.not_before, excluded.not_before)`;
+    const [pause] = await sql`select not_before from filehub_pauses where destination = ${this.id}`;
+    if (pause) service.holdUntil(pause.not_before);
+    service.assertNotHeld();
+  }
+
+  send(part: Part): Promise<void> {
+    const { fileName, seed, number, of, answers, body, sha256 } = part;
+    return this.#destination.send({
+      // With the body's hash in it, one key never names two bodies. A key that has had its answer is not used again.
+      key: hash("sha256", `${seed} ${number} ${sha256}${answers > 0 ? ` ${answers}` : ""}`),
+      name: partName(part, this.#format, answers > 0 ? `.${answers}` : ""),
+      body,
+      headers: {
+        "Content-Type": CONTENT_TYPES[this.#format],
+        "X-Filehub-File": encodeURIComponent(fileName.toWellFormed()),
+        "X-Filehub-Part": `${number}/${of}`,
+      },
+    });
+  }
+}
+
+/** "export-3fa9c2d1-007.xml", which sorts in the order of the parts. */
+export function partName(
+  { fileName, seed, number, of }: Pick<Part, "fileName" | "seed" | "number" | "of">,
+  extension: string,
+  version = "",
+): string {
+  const stem = safeStem(fileName.replace(/(\.xml)?(\.gz)?$/i, ""));
+  const padded = String(number).padStart(String(of).length, "0");
+  return `${[stem, seed.slice(0, 8), padded].filter(Boolean).join("-")}${version}.${extension}`;
+}
