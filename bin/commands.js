@@ -7,6 +7,7 @@ export const COMMANDS = {
   serve: "run the schedules, the HTTP triggers and the operator's page",
   status: "print each feed's state, or one file's history",
   retry: "put a rejected file back for the next run",
+  refused: "list the parts that a receiver refused, or send one again",
   preview: "print what would become of a local file",
   mapper: "print a draft mapper for a CSV or XML sample",
   doctor: "try every connection, folder, mapper and stylesheet",

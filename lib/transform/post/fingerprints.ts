@@ -2,7 +2,7 @@
 import { Buffer } from "node:buffer";
 import { hash } from "node:crypto";
 import type { JsonRules } from "../json/json-parts.ts";
-import { PathStep, withoutPrefix } from "../split/paths.ts";
+import { PathStep, stepsOf } from "../split/paths.ts";
 import { Scanner } from "../split/scanner.ts";
 
 const [LINE_FEED, COMMA] = Buffer.from("\n,");
@@ -97,7 +97,7 @@ function linesIn(part: Uint8Array): Item[] {
 function elementsIn(part: Uint8Array, { split, header = [] }: PartLayout): Item[] {
   const ancestors = [{ step: PathStep.tree(split), names: new Map<string, number>(), isPastHeader: false }];
   const found: (Item & { isHeader?: () => boolean })[] = [];
-  const headerNames = header.map(withoutPrefix);
+  const headerNames = header.flatMap((name) => stepsOf(`/${name}`));
   let isInItem = false;
   const scanner = new Scanner({
     open(start) {

@@ -48,7 +48,7 @@ export async function findResumption(
   if (inDoubt.length > 0) return { postings: inDoubt.map(({ posting }) => posting) };
   const recut = await matchRecords(begun.filter(isFingerprinted), candidate);
   // A part may have arrived although its answer did not, so even a posting with no receipt lends its keys.
-  const tried = all.find(({ posting, delivered }) => delivered.length === 0 && isSameFile(posting, candidate.file));
+  const tried = all.find(({ posting, delivered }) => delivered.length === 0 && isRetried(posting, candidate.file));
   return recut ?? (tried && asItIs(tried));
 }
 
@@ -66,6 +66,11 @@ function isFingerprinted({ delivered }: Unfinished): boolean {
 
 function isSameFile({ fileName, fileSha256 }: PostingRow, file: ClaimedFile): boolean {
   return fileName === file.name || fileSha256 === file.sha256;
+}
+
+/** A posting that went through all its parts is left to the operator, since it keeps those that were refused. */
+function isRetried(posting: PostingRow, file: ClaimedFile): boolean {
+  return posting.records === null ? isSameFile(posting, file) : posting.fileSha256 === file.sha256;
 }
 
 function mayContinue({ posting, delivered }: Unfinished, { file, parts }: Candidate): boolean {

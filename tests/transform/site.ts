@@ -1,0 +1,101 @@
+/** One hub and one database for all of a file's tests. Each test has a feed of its own, which runs in this process. */
+import { loadSettings } from "../../jobs/all.ts";
+import { transform } from "../../jobs/transform-split-post.ts";
+import { openDatabase } from "../../lib/database/database.ts";
+import { RunResult } from "../../lib/ledger/run-result.ts";
+import { recordRun } from "../../lib/ledger/runs.ts";
+import { pollFeeds } from "../../lib/pipeline/poll.ts";
+import { Hub } from "../support/hub.ts";
+import { startReceiver } from "../support/receiver.ts";
+
+export async function openSite() {
+  const hub = new Hub();
+  await hub.query("select");
+  const database = await openDatabase(`${hub.folder}/db`);
+  let feeds = 0;
+  return {
+    hub,
+    database,
+    feed: async (keys = {}, deliver = {}) =>
+      new Feed(hub, database, `feed${++feeds}`, await startReceiver(), keys, deliver),
+    async [Symbol.asyncDispose]() {
+      await database[Symbol.asyncDispose]();
+      hub[Symbol.dispose]();
+    },
+  };
+}
+
+/** A shop's export, whose items have these ids. */
+export const shop = (ids, made = "08:00") =>
+  `<shop made="${made}"><title>Shop</title>${ids.map((id) => `\n  <item><id>${id}</id></item>`).join("")}\n</shop>`;
+
+class Feed {
+  constructor(hub, database, name, receiver, keys, deliver) {
+    Object.assign(this, { hub, database, name, receiver, folder: name });
+    this.keys = {
+      server: "partners",
+      path: `/${name}`,
+      pattern: ".*",
+      min_age: 0,
+      split: "/shop/item",
+      max_records: 2,
+    };
+    this.deliver = { url: receiver.url, retries: 0 };
+    this.configure(keys, deliver);
+    this.refuse();
+  }
+
+  configure(keys = {}, deliver = {}) {
+    Object.assign(this.keys, keys);
+    this.deliver = deliver.folder ? deliver : { ...this.deliver, ...deliver };
+    this.hub.configure({ transform: { [this.name]: { ...this.keys, deliver: this.deliver } } });
+  }
+
+  /** Has the receiver answer any part that holds this id with this status. */
+  refuse(id = "bad", status = 422) {
+    this.receiver.respond = ({ body }) =>
+      idsIn(body).includes(String(id)) ? { status, body: `No such id: ${id}` } : 200;
+  }
+
+  upload(name, content) {
+    this.hub.upload(`${this.folder}/${name}`, content);
+  }
+
+  /** Runs the job once, and gives its `files` and `errors`, with the properties of the first file. */
+  async run() {
+    const settings = await loadSettings(`${this.hub.folder}/filehub.toml`);
+    const result = new RunResult("transform", crypto.randomUUID());
+    const run = {
+      id: result.runId,
+      job: "transform",
+      settings,
+      database: this.database,
+      signal: new AbortController().signal,
+    };
+    await recordRun(run, result, () => pollFeeds(run, result, transform, [settings.feed(this.name, transform.keys)]));
+    return { ...result.files[0], files: result.files, errors: result.errors };
+  }
+
+  /** Uploads a file and runs the job. */
+  send(name, content) {
+    this.upload(name, content);
+    return this.run();
+  }
+
+  /** The ids that the receiver has accepted since this was last asked, as "1 2 3". */
+  taken() {
+    const fresh = this.receiver.accepted().filter((request) => !request.isCounted);
+    for (const request of fresh) request.isCounted = true;
+    return fresh.flatMap(({ body }) => idsIn(body)).join(" ");
+  }
+
+  [Symbol.asyncDispose]() {
+    return this.receiver[Symbol.asyncDispose]();
+  }
+}
+
+export function idsIn(body) {
+  if (body.startsWith("<")) return Array.from(body.matchAll(/<id>(.*?)</g), ([, id]) => id);
+  const parsed = JSON.parse(body);
+  return (parsed.items ?? parsed).map(({ id }) => id);
+}
