@@ -17,6 +17,9 @@ export class FileParts {
     const parts = new FileParts();
     await upload.eachDocument(async ({ content }) => {
       const document = await makeParts(maker, content, () => upload.workFolder(), observer);
+      if (document.method.mode === "batches" && document.records === 0) {
+        document.report ??= "The file has records, but the stylesheet made none of them. Has their namespace changed?";
+      }
       parts.documents.push(document);
       parts.records += document.records;
       for (let number = 1; number <= document.count; number++) parts.#places.push([document, number]);
