@@ -13,6 +13,7 @@ import postgres from "postgres";
 import { workFolder } from "../work-folder.ts";
 import type { Database } from "./database.ts";
 
+const SOCKET_NAME = "session";
 const MAX_SOCKET_PATH_BYTES = 100;
 const CONNECTION_SECONDS = 1;
 const WAIT_SECONDS = 600;
@@ -29,8 +30,8 @@ export async function openEmbedded(folder: string): Promise<Database> {
   async function socket(): Promise<Socket> {
     while (true) {
       await hosting;
-      const connection = connect(socketPath);
-      if (await once(connection, "connect").catch(() => false)) return connection;
+      const connection = await greetedConnection(socketPath);
+      if (connection) return connection;
       const lock = await tryLock("host");
       if (lock) hosting = host(folder, socketPath, lock);
       else await sleep(RETRY_MS);
@@ -60,6 +61,15 @@ export async function openEmbedded(folder: string): Promise<Database> {
   };
 }
 
+/** The kernel completes a connection before the host accepts it, and resets it if the host stops listening first. */
+function greetedConnection(socketPath: string): Promise<Socket | undefined> {
+  return new Promise((resolve) => {
+    const connection = connect(socketPath);
+    connection.once("data", () => resolve(connection));
+    for (const event of ["error", "close"]) connection.once(event, () => resolve(undefined));
+  });
+}
+
 async function host(folder: string, socketPath: string, lock: AsyncDisposable): Promise<AsyncDisposable> {
   const worker = new Worker(new URL("./embedded-host.ts", import.meta.url), { type: "module" });
   async function ask(message: unknown): Promise<void> {
@@ -86,11 +96,11 @@ async function vacuumDaily(sql: postgres.Sql, stampPath: string): Promise<void> 
 
 /** The kernel limits the length of a socket's path, so a deep folder is reached through a link. */
 async function socketPathIn(folder: string): Promise<string> {
-  const path = join(folder, "socket");
+  const path = join(folder, SOCKET_NAME);
   if (new Blob([path]).size <= MAX_SOCKET_PATH_BYTES) return path;
   const link = join(workFolder(), crypto.randomUUID().slice(0, 8));
   await Deno.symlink(folder, link);
-  return join(link, "socket");
+  return join(link, SOCKET_NAME);
 }
 
 async function tryFileLock(folder: string, name: string): Promise<AsyncDisposable | undefined> {

@@ -14,6 +14,8 @@ const QUERY = "Q".charCodeAt(0);
 const STARTUP = 0;
 const HEADER_BYTES = 5;
 const READY_AND_IDLE = Buffer.from("Z\0\0\0\x05I");
+/** Tells a client that it has been accepted, and so will be served to the end. */
+const GREETING = Uint8Array.of(1);
 
 /** Disposing stops the listener, and waits for the clients to leave. */
 export function shareSession(pglite: PGlite, listener: Deno.Listener): AsyncDisposable {
@@ -41,6 +43,7 @@ async function serve(pglite: PGlite, connection: Deno.Conn, takeTurn: () => Prom
   const statements = new Set<string>();
   let endTurn: (() => void) | undefined;
   try {
+    await writer.write(GREETING);
     for await (const message of messagesOf(connection.readable)) {
       const [type] = message;
       if (type === TERMINATE) break;
