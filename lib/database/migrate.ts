@@ -3,6 +3,7 @@ import { SettingsError } from "../errors.ts";
 import type { Sql } from "./database.ts";
 
 const FOLDER = new URL("../../sql/", import.meta.url);
+const UNDEFINED_TABLE = "42P01";
 
 /** Applies the files of sql/ that the database has not seen, in one transaction. */
 export async function migrate(sql: postgres.Sql): Promise<void> {
@@ -31,11 +32,11 @@ async function assertUnicode(sql: Sql): Promise<void> {
   throw new SettingsError(`The database's encoding is ${encoding}; create it with ENCODING 'UTF8'`);
 }
 
+/** One round trip, since every command starts with it. Inside a transaction, the table must exist. */
 async function unapplied(sql: Sql, names: string[]): Promise<string[]> {
-  const [{ present }] = await sql`select to_regclass('filehub_migrations') is not null as present`;
-  const applied: number[] = present
-    ? (await sql`select version from filehub_migrations`).map((row) => row.version)
-    : [];
+  const rows = await sql`select version from filehub_migrations`
+    .catch((error) => error.code === UNDEFINED_TABLE ? [] : Promise.reject(error));
+  const applied: number[] = rows.map((row) => row.version);
   const known = names.map((name) => parseInt(name));
   const newer = applied.find((version) => !known.includes(version));
   if (newer !== undefined) {

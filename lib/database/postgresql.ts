@@ -1,32 +1,36 @@
 import postgres from "postgres";
 import type { Database } from "./database.ts";
+import { openSession } from "./postgresql-session.ts";
 
 const CLOSE_SECONDS = 2;
 const HEARTBEAT_SECONDS = 10;
 
-const options: postgres.Options<Record<string, never>> = {
-  connect_timeout: 10,
-  query_timeout: 300,
-  fetch_types: false,
-  onnotice: () => {},
-  connection: {
-    application_name: "filehub",
-    // Compiling takes longer than any of our statements runs.
-    jit: "off",
-    // A file is archived once its commit is acknowledged, so the commit must be on disk by then.
-    synchronous_commit: "on",
-    // A frozen worker must not hold row locks for ever, nor a vanished machine its claims.
-    idle_in_transaction_session_timeout: 120_000,
-    tcp_keepalives_idle: 30,
-    tcp_keepalives_interval: 10,
-    tcp_keepalives_count: 3,
-  },
-};
+function optionsFor(url: URL): postgres.Options<Record<string, never>> {
+  const host = url.searchParams.get("host") ?? decodeURIComponent(url.host);
+  const isSet = (parameter: string, variable: string): boolean =>
+    url.searchParams.has(parameter) || Deno.env.has(variable);
+  const namesTls = [...url.searchParams.keys()].some((name) => /^ssl/.test(name)) || isSet("sslmode", "PGSSLMODE");
+  return {
+    host,
+    ssl: namesTls || host.startsWith("/") ? undefined : "prefer",
+    // Of several hosts, only one takes writes.
+    target_session_attrs: host.includes(",") && !isSet("target_session_attrs", "PGTARGETSESSIONATTRS")
+      ? "read-write"
+      : undefined,
+    connect_timeout: 10,
+    query_timeout: 300,
+    fetch_types: false,
+    onnotice: () => {},
+    connection: { application_name: "filehub" },
+    ...{ open: openSession },
+  };
+}
 
 /** Locks are advisory locks, on one connection of their own that is never recycled. */
 export function openPostgresql(url: URL): Database {
   const lost = new AbortController();
   const held = new Set<string>();
+  const options = optionsFor(url);
   const sql = postgres(url.href, { ...options, max: 4 });
   const session = postgres(url.href, {
     ...options,
@@ -35,6 +39,9 @@ export function openPostgresql(url: URL): Database {
     query_timeout: HEARTBEAT_SECONDS,
     onclose: () => held.size > 0 && lost.abort(new Error("The connection to the database was lost")),
   });
+
+  // A run's first step is to take a lock, so the two connections open side by side.
+  session`select`.catch(() => {});
 
   // The client closes a connection that does not answer, which is how a silent server is told from a slow query.
   const heartbeat = setInterval(() => held.size > 0 && session`select`.catch(() => {}), HEARTBEAT_SECONDS * 1000);

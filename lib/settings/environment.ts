@@ -1,26 +1,48 @@
+import { reasonOf } from "../errors.ts";
 import { keepSecret } from "../secrets.ts";
 
-const PLACEHOLDER = /\$\{([A-Za-z_]\w*)\}/g;
+const PLACEHOLDER = /\$\{(?:([A-Za-z_]\w*)|file:([^}]+))\}/g;
 const SECRET_NAME = /pass|pwd|secret|token|key/i;
+
+export interface Surroundings {
+  resolve(path: string): string;
+  /** `keys` lead to the placeholder that has no value. */
+  fail(keys: string[], message: string): never;
+}
 
 export function hasPlaceholder(value: unknown): boolean {
   return typeof value === "string" && value.search(PLACEHOLDER) >= 0;
 }
 
-/** Fills in each `${NAME}`, at any depth. `unset` is told the keys that lead to a name with no value. */
-export function expand(value: unknown, unset: (keys: string[], name: string) => never, keys: string[] = []): unknown {
-  if (typeof value === "string") return expandText(value, (name) => unset(keys, name));
-  if (Array.isArray(value)) return value.map((item) => expand(item, unset, keys));
+/** Fills in each `${NAME}` and `${file:PATH}`, at any depth. */
+export function expand(value: unknown, around: Surroundings, keys: string[] = []): unknown {
+  if (typeof value === "string") return expandText(value, around, keys);
+  if (Array.isArray(value)) return value.map((item) => expand(item, around, keys));
   if (typeof value !== "object" || value === null || value instanceof Date) return value;
-  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, expand(item, unset, [...keys, key])]));
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, expand(item, around, [...keys, key])]));
 }
 
-function expandText(text: string, unset: (name: string) => never): string {
-  return text.replace(PLACEHOLDER, (_, name: string, offset: number) => {
-    const value = Deno.env.get(name) ?? unset(name);
-    if (SECRET_NAME.test(name)) keepSecret(value);
+function expandText(text: string, around: Surroundings, keys: string[]): string {
+  const fail = (message: string): never => around.fail(keys, message);
+  return text.replace(PLACEHOLDER, (_, name: string | undefined, path: string, offset: number) => {
+    const value = name ? fromEnvironment(name, fail) : fromFile(around.resolve(path), fail);
     // A password may hold any character, and an @ or a / in it must not end the URL's credentials.
-    const inCredentials = /^\w+:\/\/[^/@]*$/.test(text.slice(0, offset)) && /^[^/]*@/.test(text.slice(offset));
+    const inCredentials = /^\w+:\/\/[^/@]*$/.test(text.slice(0, offset).replace(PLACEHOLDER, "")) &&
+      /^[^/]*@/.test(text.slice(offset).replace(PLACEHOLDER, ""));
     return inCredentials ? encodeURIComponent(value) : value;
   });
+}
+
+function fromEnvironment(name: string, fail: (message: string) => never): string {
+  const value = Deno.env.get(name) ?? fail(`needs the environment variable ${name}; set it`);
+  return SECRET_NAME.test(name) ? keepSecret(value) : value;
+}
+
+/** Editors and `echo` end a file with a line break, which is no part of the secret. */
+function fromFile(path: string, fail: (message: string) => never): string {
+  try {
+    return keepSecret(new TextDecoder().decode(Deno.readFileSync(path)).replace(/[\r\n]+$/, ""));
+  } catch (error) {
+    return fail(`needs the file ${path}, which cannot be read: ${reasonOf(error)}`);
+  }
 }

@@ -3,12 +3,13 @@ import { join } from "node:path/posix";
 import { parse, TomlError } from "smol-toml";
 import * as v from "valibot";
 import { reasonOf, SettingsError } from "../errors.ts";
+import { database, resolveFiles } from "./database.ts";
 import { expand, hasPlaceholder } from "./environment.ts";
 import { anyFeed, type Feed, feedFault, type FeedKeys } from "./feed.ts";
 import { describeIssue } from "./issues.ts";
 import { schedule, serve } from "./serve.ts";
 import { server, type ServerSettings } from "./server.ts";
-import { text, timezone, url } from "./values.ts";
+import { timezone } from "./values.ts";
 import { notifier, notifierDestination, retention } from "./notify.ts";
 
 export const FILE_JOBS = ["intake", "transform", "timesheets"] as const;
@@ -25,14 +26,6 @@ export interface JobSection {
   /** The shape of `deliver` among them. */
   destination?: v.GenericSchema;
 }
-
-const database = v.lazy((input) =>
-  /^postgres/.test(String(input)) ? url("postgres", "postgresql") : v.pipe(
-    text,
-    v.regex(/^embedded:./, 'must be "embedded:FOLDER" or "postgres://user:password@host/name"'),
-    v.transform((address) => address.slice("embedded:".length)),
-  )
-);
 
 function wholeFile(jobs: readonly JobSection[]): v.GenericSchema {
   const sectionOf = ({ name, keys, destination }: JobSection): v.GenericSchema => {
@@ -80,7 +73,7 @@ export class Settings {
   /** A folder's path for the embedded database, or PostgreSQL's URL. */
   get database(): string | URL {
     const address = this.read(database, "database");
-    return typeof address === "string" ? this.resolve(address) : address;
+    return typeof address === "string" ? this.resolve(address) : resolveFiles(address, (path) => this.resolve(path));
   }
 
   get timezone(): string {
@@ -136,8 +129,11 @@ export class Settings {
    * itself: `read(transformDestination, "transform", feed.name, "deliver")`.
    */
   read<Schema extends v.GenericSchema>(schema: Schema, ...keys: string[]): v.InferOutput<Schema> {
-    const value = expand(withoutDestination(this.raw(keys)), (inner, name) => {
-      throw this.error([...keys, ...inner], `needs the environment variable ${name}; set it`);
+    const value = expand(withoutDestination(this.raw(keys)), {
+      resolve: (path) => this.resolve(path),
+      fail: (inner, message) => {
+        throw this.error([...keys, ...inner], message);
+      },
     });
     const result = v.safeParse(schema, value, { abortPipeEarly: true });
     if (result.success) return result.output;
@@ -155,7 +151,7 @@ export class Settings {
     return keys.reduce(step, this.document);
   }
 
-  private checkShape(jobs: readonly JobSection[]): void {
+  checkShape(jobs: readonly JobSection[]): void {
     const { issues = [] } = v.safeParse(wholeFile(jobs), this.document, { abortPipeEarly: true });
     const faults = issues.filter((issue) => !hasPlaceholder(issue.input));
     if (faults.length > 0) throw this.error([], faults.map((issue) => describeIssue(issue)).join("; "));
