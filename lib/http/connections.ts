@@ -5,7 +5,7 @@ import https from "node:https";
 import { env } from "node:process";
 import { finished } from "node:stream/promises";
 import tls, { type TLSSocket } from "node:tls";
-import { assertPinned } from "./pin.ts";
+import { checkPin } from "../certificates.ts";
 
 export interface Request {
   method: string;
@@ -52,7 +52,7 @@ export class Connections {
     const timer = setTimeout(giveUp, timeoutSeconds * 1000);
     try {
       // Nothing is written before `end`, so a server that fails the check sees no header.
-      if (pins) await Promise.race([answered, secured(request).then((socket) => assertPinned(socket, pins))]);
+      if (pins) await Promise.race([answered, secured(request).then((socket) => checkPin(socket, pins))]);
       request.end(body);
       const response = await answered;
       // A server may answer before it has read the body, and a success counts only once it has all been sent.

@@ -1,7 +1,9 @@
 import { lstatSync, readdirSync, type Stats } from "node:fs";
-import { join } from "node:path";
+import { mkdir } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { syncToDisk } from "../durable.ts";
 import { chunksOf, type Content } from "../formats/content.ts";
-import type { Connection, Entry, Stamp } from "./server.ts";
+import type { Connection, Durability, Entry, Stamp } from "./server.ts";
 
 const READ_BYTES = 1024 * 1024;
 
@@ -29,20 +31,24 @@ export class FolderConnection implements Connection {
     for await (const chunk of chunksOf({ path }, READ_BYTES)) take(chunk);
   }
 
-  async write(path: string, content: Content): Promise<void> {
-    await ("path" in content ? Deno.copyFile(content.path, path) : Deno.writeFile(path, content.bytes));
+  async write(path: string, content: Content, { durable }: Durability = {}): Promise<void> {
+    await Deno.writeFile(path, ReadableStream.from(chunksOf(content, READ_BYTES)));
+    if (durable) await Promise.all([path, dirname(path)].map(syncToDisk));
   }
 
-  rename(from: string, to: string): Promise<void> {
-    return Deno.rename(from, to);
+  async rename(from: string, to: string, { durable }: Durability = {}): Promise<void> {
+    await Deno.rename(from, to);
+    if (durable) await syncToDisk(dirname(to));
   }
 
   remove(path: string): Promise<void> {
     return Deno.remove(path);
   }
 
-  makeFolder(path: string): Promise<void> {
-    return Deno.mkdir(path, { recursive: true });
+  /** A file that is written durably would still be lost with a new folder that was not. */
+  async makeFolder(path: string): Promise<void> {
+    const first = await mkdir(path, { recursive: true });
+    for (let made = path; first && made.startsWith(first); made = dirname(made)) await syncToDisk(dirname(made));
   }
 
   close(): void {}

@@ -1,120 +1,110 @@
-import type { Buffer } from "node:buffer";
-import { dirname, join } from "node:path/posix";
-import { Readable, Writable } from "node:stream";
-import { Client, FTPError } from "basic-ftp";
 import type { Content } from "../formats/content.ts";
-import type { ServerSettings } from "../settings/server.ts";
-import { type Connection, type Entry, hostOf, SILENCE_MS, type Stamp } from "./server.ts";
+import { reasonOf } from "../errors.ts";
+import { FtpSession } from "./ftp-session.ts";
+import { type Connection, type Entry, NotBegun, type Stamp } from "./server.ts";
+import { Stamps } from "./stamps.ts";
 
-const UNAVAILABLE = 550;
-const CLOSING = 421;
-const NO_STAMP: Stamp = { size: 0, modifiedMs: 0 };
+const MAX_SESSIONS = 4;
+/** A login costs about as many round trips as this many operations. */
+const WAITING_PER_SESSION = 4;
 
-export async function connectFtp(server: ServerSettings<"ftp" | "ftps">): Promise<Connection> {
-  const { url } = server;
-  const secure = server.scheme === "ftps" && (server.implicit_tls ? "implicit" : true);
-  const address = { host: hostOf(url), port: Number(url.port || (secure === "implicit" ? 990 : 21)) };
-  const client = new Client(SILENCE_MS);
-  try {
-    await client.access({
-      ...address,
-      user: decodeURIComponent(url.username) || undefined,
-      password: server.password ?? (decodeURIComponent(url.password) || undefined),
-      secure,
-      // Servers want a transfer to reuse the login's TLS session, which Deno does only if both name the same address.
-      secureOptions: address,
-    });
-    client.ftp.socket.setNoDelay(true);
-    return new FtpConnection(client);
-  } catch (error) {
-    client.close();
-    throw error;
-  }
-}
+/** An FTP login does one thing at a time, so further ones are added while work waits, until the server refuses one. */
+export class FtpConnection implements Connection {
+  isBroken = false;
+  private sessions = new Set<FtpSession>();
+  private idle: FtpSession[] = [];
+  private waiting: PromiseWithResolvers<FtpSession>[] = [];
+  /** With those still under way. */
+  private logins = 1;
+  private isAtCap = false;
+  private stamps = new Stamps({
+    list: (folder) => this.use((session) => session.list(folder)),
+    ask: (path, listedSize) => this.use((session) => session.ask(path, listedSize)),
+  });
 
-/** It must be given one operation at a time. */
-class FtpConnection implements Connection {
-  constructor(private client: Client) {}
-
-  get isBroken(): boolean {
-    return this.client.closed;
+  constructor(first: FtpSession, private login: () => Promise<FtpSession>) {
+    this.add(first);
   }
 
-  async list(folder: string, wanted: (name: string) => boolean): Promise<Entry[]> {
-    // Given a path, LIST would expand its brackets, and show a missing folder as empty.
-    await this.guard(this.client.cd(folder));
-    const entries: Entry[] = [];
-    for (const { name, isFile, isDirectory, size, modifiedAt } of await this.guard(this.client.list())) {
-      const kind = isFile ? "file" : isDirectory ? "folder" : "link";
-      // Without MLSD, a listing's times are in an unknown zone and to the minute.
-      const mustAsk = !modifiedAt && isFile && wanted(name) && !/[\uFFFD\p{Cc}]/u.test(name);
-      const time = mustAsk ? await this.ifAvailable(this.client.lastMod(join(folder, name))) : modifiedAt;
-      if (time || !mustAsk) entries.push({ name, kind, ...(time ? stampOf(size, time) : NO_STAMP) });
-    }
-    return entries;
+  list(folder: string, wanted: (name: string) => boolean): Promise<Entry[]> {
+    return this.stamps.list(folder, wanted);
   }
 
   stat(path: string): Promise<Stamp | undefined> {
-    return this.ifAvailable(
-      this.client.size(path).then(async (size) => stampOf(size, await this.client.lastMod(path))),
-    );
+    return this.stamps.stat(path);
   }
 
-  async write(path: string, content: Content): Promise<void> {
-    await this.guard(this.client.uploadFrom("path" in content ? content.path : Readable.from([content.bytes]), path));
+  read(path: string, _size: number, take: (chunk: Uint8Array) => void): Promise<void> {
+    return this.use((session) => session.read(path, take));
+  }
+
+  write(path: string, content: Content): Promise<void> {
+    return this.use((session) => session.write(path, content));
   }
 
   async rename(from: string, to: string): Promise<void> {
-    await this.guard(this.client.rename(from, to));
+    await this.use(({ client }) => client.rename(from, to));
+    this.stamps.forget(from);
   }
 
   async remove(path: string): Promise<void> {
-    await this.guard(this.client.remove(path));
+    await this.use(({ client }) => client.remove(path));
+    this.stamps.forget(path);
   }
 
-  async makeFolder(path: string): Promise<void> {
-    if (path === dirname(path) || await this.ifAvailable(this.client.cd(path))) return;
-    await this.makeFolder(dirname(path));
-    await this.guard(this.client.send(`MKD ${path}`)).catch(async (error) => {
-      // Another worker may have made it.
-      if (!await this.ifAvailable(this.client.cd(path))) throw error;
-    });
+  makeFolder(path: string): Promise<void> {
+    return this.use((session) => session.makeFolder(path));
   }
 
-  close(): void {
-    this.client.close();
+  close(reason = "the connection was closed"): void {
+    this.isBroken = true;
+    for (const { client } of this.sessions) client.close();
+    for (const { reject } of this.waiting.splice(0)) reject(new NotBegun(reason));
   }
 
-  /** `take` is synchronous, because under Deno a TLS socket that is paused near its end may never go on. */
-  async read(path: string, _size: number, take: (chunk: Buffer) => void): Promise<void> {
-    function write(chunk: Buffer, _: unknown, done: (error?: Error) => void): void {
-      try {
-        take(chunk);
-      } catch (error) {
-        return done(error as Error);
-      }
-      done();
+  private async use<T>(operation: (session: FtpSession) => Promise<T>): Promise<T> {
+    const session = await this.nextSession();
+    if (session.client.closed) {
+      // Servers end a login that is idle, as most are during one long download.
+      this.sessions.delete(session);
+      if (--this.logins === 0) this.close("the server closed the connection");
+      return this.use(operation);
     }
-    await this.guard(this.client.downloadTo(new Writable({ write, highWaterMark: 2 ** 30 }), path));
-  }
-
-  private guard<T>(operation: Promise<T>): Promise<T> {
-    return operation.catch((error) => {
-      // After anything but the server's own refusal, its next answer might belong to this operation.
-      if (!(error instanceof FTPError) || error.code === CLOSING) this.close();
+    try {
+      return await operation(session);
+    } catch (error) {
+      if (!FtpSession.survives(error)) this.close(reasonOf(error));
       throw error;
+    } finally {
+      this.hand(session);
+    }
+  }
+
+  private nextSession(): FtpSession | Promise<FtpSession> {
+    if (this.isBroken) throw new NotBegun("the connection was closed");
+    if (this.idle.length > 0) return this.idle.pop()!;
+    const turn = Promise.withResolvers<FtpSession>();
+    const isCrowded = this.waiting.push(turn) >= this.logins * WAITING_PER_SESSION;
+    if (isCrowded && this.logins < MAX_SESSIONS && !this.isAtCap) this.grow();
+    return turn.promise;
+  }
+
+  private grow(): void {
+    this.logins++;
+    this.login().then((session) => this.add(session), (error) => {
+      this.isAtCap = true;
+      if (--this.logins === 0) this.close(reasonOf(error));
     });
   }
 
-  private ifAvailable<T>(operation: Promise<T>): Promise<T | undefined> {
-    return this.guard(operation).catch((error) => {
-      if (!(error instanceof FTPError && error.code === UNAVAILABLE)) throw error;
-      return undefined;
-    });
+  private add(session: FtpSession): void {
+    if (this.isBroken) return session.client.close();
+    this.sessions.add(session);
+    this.hand(session);
   }
-}
 
-/** To the second, since some servers give fractions in a listing but not when asked. */
-function stampOf(size: number, time: Date): Stamp {
-  return { size, modifiedMs: Math.floor(time.getTime() / 1000) * 1000 };
+  private hand(session: FtpSession): void {
+    const turn = this.waiting.shift();
+    turn ? turn.resolve(session) : this.idle.push(session);
+  }
 }

@@ -3,12 +3,12 @@ import type { Settings } from "../settings/settings.ts";
 import { ReconnectingServer } from "./reconnecting.ts";
 import type { Connection, Server } from "./server.ts";
 
-export type FileServerSettings = ServerSettings<"file" | "sftp" | "ftp" | "ftps">;
+export type FileServerSettings = ServerSettings<"file" | "sftp" | "ftp" | "ftps" | "s3">;
 
 /** A server that connects on first use, and loads its protocol's library only then. */
 export function openServer(settings: Settings, name: string, server: FileServerSettings): Server {
   const base = server.scheme === "file" ? settings.resolve(server.url.folder) : decodeURIComponent(server.url.pathname);
-  return new ReconnectingServer(name, base, server.scheme.startsWith("ftp"), () => connect(settings, server));
+  return new ReconnectingServer(name, base, () => connect(settings, server));
 }
 
 async function connect(settings: Settings, server: FileServerSettings): Promise<Connection> {
@@ -19,7 +19,9 @@ async function connect(settings: Settings, server: FileServerSettings): Promise<
       const keyFile = server.private_key_file && settings.resolve(server.private_key_file);
       return (await import("./sftp-login.ts")).connectSftp({ ...server, private_key_file: keyFile });
     }
+    case "s3":
+      return new (await import("./s3.ts")).S3Connection(server);
     default:
-      return (await import("./ftp.ts")).connectFtp(server);
+      return (await import("./ftp-login.ts")).connectFtp(server);
   }
 }

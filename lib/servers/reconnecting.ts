@@ -1,12 +1,19 @@
 import { join } from "node:path/posix";
-import pLimit from "p-limit";
 import type { Content } from "../formats/content.ts";
 import { log } from "../log.ts";
 import { reasonOf } from "../errors.ts";
 import { awaitedLater } from "../promises.ts";
-import type { Connection, Entry, Server, Stamp } from "./server.ts";
+import {
+  type Connection,
+  type Durability,
+  type Entry,
+  NotBegun,
+  PartialListing,
+  type Server,
+  type Stamp,
+} from "./server.ts";
 
-/** After this many breaks with no finished download or move between them, the server counts as down. */
+/** After this many breaks with no finished transfer or move between them, the server counts as down. */
 const MAX_BREAKS = 3;
 
 /** What every protocol shares: paths under one base, errors that name the server, and a connection that is reopened. */
@@ -15,45 +22,44 @@ export class ReconnectingServer implements Server {
   private connection?: Promise<Connection>;
   private breaks = 0;
 
-  private inTurn: <T>(operation: () => Promise<T>) => Promise<T>;
-
-  constructor(
-    private name: string,
-    private base: string,
-    isSerial: boolean,
-    private connect: () => Promise<Connection>,
-  ) {
-    this.inTurn = isSerial ? pLimit(1) : (operation) => operation();
-  }
+  constructor(private name: string, private base: string, private connect: () => Promise<Connection>) {}
 
   async list(folder: string, wanted: (name: string) => boolean): Promise<Entry[]> {
-    const entries = await this.repeatable("list", folder, (connection, path) => connection.list(path, wanted));
-    // A folder that changes while it is listed can repeat a name, and the file would then be delivered twice.
-    const distinct = [...new Map(entries.map((entry) => [entry.name, entry])).values()];
-    // A name is joined to paths, so it must not lead out of its folder.
-    return distinct.filter(({ name }) => !name.includes("/") && name !== "." && name !== "..");
+    try {
+      return usable(await this.repeatable("list", folder, (connection, path) => connection.list(path, wanted)));
+    } catch (error) {
+      const { message, cause } = error as Error;
+      throw cause instanceof PartialListing ? new PartialListing(message, usable(cause.entries)) : error;
+    }
   }
 
   stat(path: string): Promise<Stamp | undefined> {
     return this.repeatable("look at", path, (connection, path) => connection.stat(path));
   }
 
-  /** Repeated only if nothing has been handed over, since the file may have changed meanwhile. */
+  /** After a break, it leaves out the bytes already handed over. The caller's `stat` afterwards shows if the file changed meanwhile. */
   read(path: string, size: number, take: (chunk: Uint8Array) => void): Promise<void> {
-    let hasBegun = false;
-    return this.progress(this.repeatable("download", path, (connection, path) => {
-      if (hasBegun) throw new Error("the connection broke");
-      return connection.read(path, size, (chunk) => (hasBegun = true, take(chunk)));
-    }));
+    let taken = 0;
+    function resume(connection: Connection, path: string): Promise<void> {
+      let position = 0;
+      return connection.read(path, size, (chunk) => {
+        position += chunk.length;
+        if (position > taken) take(chunk.subarray(taken - position));
+        taken = Math.max(taken, position);
+      });
+    }
+    return this.progress(this.repeatable("download", path, resume));
   }
 
-  write(path: string, content: Content): Promise<void> {
-    return this.repeatable("write", path, (connection, path) => connection.write(path, content));
+  write(path: string, content: Content, options?: Durability): Promise<void> {
+    return this.progress(
+      this.repeatable("write", path, (connection, path) => connection.write(path, content, options)),
+    );
   }
 
   /** Never repeated: the first attempt may have worked, and a new upload may have the name by now. */
-  rename(from: string, to: string): Promise<void> {
-    const move = (connection: Connection, path: string): Promise<void> => connection.rename(path, this.locate(to));
+  rename(from: string, to: string, options?: Durability): Promise<void> {
+    const move: Action<void> = (connection, path) => connection.rename(path, this.locate(to), options);
     return this.progress(this.once(`move a file to ${to} from`, from, move));
   }
 
@@ -80,25 +86,25 @@ export class ReconnectingServer implements Server {
   }
 
   private repeatable<T>(verb: string, path: string, action: Action<T>): Promise<T> {
-    return this.inTurn(() => this.attempt(verb, path, action, true));
+    return this.attempt(verb, path, action, true);
   }
 
   private once<T>(verb: string, path: string, action: Action<T>): Promise<T> {
-    return this.inTurn(() => this.attempt(verb, path, action, false));
+    return this.attempt(verb, path, action, false);
   }
 
   private async attempt<T>(verb: string, path: string, action: Action<T>, mayRepeat: boolean): Promise<T> {
     const opening = this.connection ??= this.connect().catch((cause) => this.fail("connect", cause));
     const connection = await opening;
-    const wasBroken = connection.isBroken;
     try {
-      if (wasBroken) throw new Error("The server closed the connection");
+      if (connection.isBroken) throw new NotBegun("the server closed the connection");
       return await action(connection, this.locate(path));
     } catch (cause) {
-      if (connection.isBroken && this.connection === opening) this.forget(connection, cause, wasBroken);
-      if (!connection.isBroken || !(mayRepeat || wasBroken)) this.fail(`${verb} ${path}`, cause);
+      const wasIdle = cause instanceof NotBegun;
+      if (connection.isBroken && this.connection === opening) this.forget(connection, cause, wasIdle);
+      if (!connection.isBroken || !(mayRepeat || wasIdle)) this.fail(`${verb} ${path}`, cause);
+      return this.attempt(verb, path, action, wasIdle && mayRepeat);
     }
-    return this.attempt(verb, path, action, wasBroken && mayRepeat);
   }
 
   private forget(connection: Connection, cause: unknown, wasIdle: boolean): void {
@@ -115,3 +121,11 @@ export class ReconnectingServer implements Server {
 }
 
 type Action<T> = (connection: Connection, path: string) => Promise<T>;
+
+function usable(entries: Entry[]): Entry[] {
+  // A folder that changes while it is listed can repeat a name, and the file would then be delivered twice.
+  // On S3, a file and a folder may share one.
+  const distinct = new Map(entries.map((entry) => [entry.kind === "folder" ? `${entry.name}/` : entry.name, entry]));
+  // A name is joined to paths, so it must not lead out of its folder.
+  return [...distinct.values()].filter(({ name }) => !name.includes("/") && !["", ".", ".."].includes(name));
+}

@@ -3,7 +3,10 @@ import type { Content } from "../formats/content.ts";
 /** What tells one state of a file from the next. */
 export interface Stamp {
   size: number;
+  /** 0 if the server does not say. */
   modifiedMs: number;
+  /** S3's ETag, which tells apart two uploads of one size in one second. */
+  tag?: string;
 }
 
 export interface Entry extends Stamp {
@@ -11,20 +14,31 @@ export interface Entry extends Stamp {
   kind: "file" | "folder" | "link";
 }
 
+export interface Durability {
+  /** Waits until the change would survive the server's power cut, as far as the protocol can ask for that. */
+  durable?: boolean;
+}
+
 /** A place that holds partners' files. Paths use slashes, and start at the server's base. */
 export interface Server {
-  /** Throws if the folder is missing. Only the entries that are `wanted` are sure to have a stamp. */
+  /**
+   * Only the entries that are `wanted` are sure to have a stamp. It throws if the folder is missing, except on S3, where
+   * a folder exists only while it holds a file.
+   */
   list(folder: string, wanted: (name: string) => boolean): Promise<Entry[]>;
-  /** Undefined if nothing has that name. */
+  /** Undefined if no file has that name. */
   stat(path: string): Promise<Stamp | undefined>;
   /**
    * Hands a file's bytes to `take` as they come, in order and each once; `take` may keep a chunk, and ends the read by
    * throwing. `size` is what the listing said. If the file has changed, the read may end anywhere, but it does end.
    */
   read(path: string, size: number, take: (chunk: Uint8Array) => void): Promise<void>;
-  write(path: string, content: Content): Promise<void>;
-  /** Some servers overwrite and others refuse, so the caller finds a free name. */
-  rename(from: string, to: string): Promise<void>;
+  write(path: string, content: Content, options?: Durability): Promise<void>;
+  /**
+   * Some servers overwrite and others refuse, so the caller finds a free name. S3 copies and then removes, so a kill can
+   * leave the file under both names.
+   */
+  rename(from: string, to: string, options?: Durability): Promise<void>;
   remove(path: string): Promise<void>;
   /** Makes the folder and its parents, where they are missing. */
   makeFolder(path: string): Promise<void>;
@@ -36,11 +50,21 @@ export interface Connection extends Server {
   readonly isBroken: boolean;
 }
 
+/** The server left some names out of a listing. The `entries` that it gave are sound. */
+export class PartialListing extends Error {
+  constructor(message: string, readonly entries: Entry[]) {
+    super(message);
+  }
+}
+
+/** The connection broke before the operation was sent, so any operation may be tried again. */
+export class NotBegun extends Error {}
+
 /** How long a server may stay silent before its connection counts as broken. */
 export const SILENCE_MS = 20_000;
 
 export function isSameStamp(a: Stamp | undefined, b: Stamp): boolean {
-  return a?.size === b.size && a.modifiedMs === b.modifiedMs;
+  return a?.size === b.size && a.modifiedMs === b.modifiedMs && (!a.tag || !b.tag || a.tag === b.tag);
 }
 
 /** A URL writes an IPv6 address in brackets, which a socket does not take. */

@@ -1,15 +1,21 @@
+/** What we need of ssh2 and it has no option for. deno.lock pins its version, and a test says what is relied on. */
 import { Buffer } from "node:buffer";
 import { setImmediate } from "node:timers";
 import type { SFTPWrapper } from "ssh2-types";
 
+/** ssh2 ends the connection at an answer of over 256 KiB, even where the server has said that it may send one. */
+const MAX_READ_BYTES = 250_000;
+
 interface Channel {
+  _extensions: Record<string, string>;
+  _maxReadLen: number;
   outgoing: { id: number; packetSize: number; state: string };
   _protocol: { channelData(id: number, data: Uint8Array): void };
 }
 
 /**
  * Sends the requests of one turn of the event loop in one SSH packet. ssh2 would encrypt and write each by itself,
- * which costs both ends more than a small file does. It has no option for this, so deno.lock pins its version.
+ * which costs both ends more than a small file does.
  */
 export function bundleRequests(sftp: SFTPWrapper): void {
   const { outgoing, _protocol: protocol } = sftp as unknown as Channel;
@@ -27,4 +33,13 @@ export function bundleRequests(sftp: SFTPWrapper): void {
     if (requests.push(data) === 1) setImmediate(flush);
     size += data.length;
   };
+}
+
+/** The most that one request may read. ssh2 would split a larger one, and ask for the pieces one after another. */
+export function readLimitOf(sftp: SFTPWrapper): number {
+  return Math.min((sftp as unknown as Channel)._maxReadLen, MAX_READ_BYTES);
+}
+
+export function offersFsync(sftp: SFTPWrapper): boolean {
+  return (sftp as unknown as Channel)._extensions["fsync@openssh.com"] === "1";
 }

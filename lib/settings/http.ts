@@ -1,14 +1,7 @@
 /** How to reach a web service, whether it is a source of files or a receiver. */
 import * as v from "valibot";
-import { amount, count, headers, secret, text, textOrList, url } from "./values.ts";
-
-const FINGERPRINT = /^SHA256:([A-Za-z\d+/]{43}=?|([\dA-F]{2}:?){32})$/i;
-
-/** One fingerprint, or several while a certificate is being replaced. */
-export const certificatePins = v.pipe(
-  textOrList,
-  v.everyItem((pin) => FINGERPRINT.test(pin), 'must be a fingerprint that starts with "SHA256:"'),
-);
+import { certificatePins } from "./certificate.ts";
+import { amount, count, headers, secret, text, url } from "./values.ts";
 
 export const tlsFiles = v.pipe(
   v.strictObject({ ca_file: v.optional(text), certificate_file: v.optional(text), key_file: v.optional(text) }),

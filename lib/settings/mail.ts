@@ -1,4 +1,5 @@
 import * as v from "valibot";
+import { certificatePins } from "./certificate.ts";
 import { folderOr, text, textOrList, url } from "./values.ts";
 
 const ADDRESS = String.raw`[^\s@<>(),;:"]+@[^\s@<>(),;:"]+`;
@@ -17,4 +18,6 @@ export type Mailbox = v.InferOutput<typeof mailbox>;
 
 export const mailboxes = v.pipe(textOrList, v.array(mailbox));
 
-export const mailRelay = folderOr(v.strictObject({ url: url("smtp", "smtps"), ca_file: v.optional(text) }));
+export const mailRelay = folderOr(
+  v.strictObject({ url: url("smtp", "smtps"), ca_file: v.optional(text), certificate: v.optional(certificatePins) }),
+);

@@ -1,4 +1,5 @@
 import * as v from "valibot";
+import { certificatePins } from "./certificate.ts";
 import { httpAccess } from "./http.ts";
 import { flag, secret, text, textOrList, url } from "./values.ts";
 
@@ -16,6 +17,7 @@ const keysByScheme = {
       private_key_file: v.optional(text),
       passphrase: v.optional(secret),
       host_key: v.optional(textOrList),
+      legacy_algorithms: v.optional(flag),
     }),
     v.check(
       (server) => Boolean(server.password || server.url.password || server.private_key_file),
@@ -23,7 +25,28 @@ const keysByScheme = {
     ),
   ),
   ftp: v.strictObject({ url: url("ftp"), password: v.optional(secret) }),
-  ftps: v.strictObject({ url: url("ftps"), password: v.optional(secret), implicit_tls: v.optional(flag) }),
+  ftps: v.strictObject({
+    url: url("ftps"),
+    password: v.optional(secret),
+    implicit_tls: v.optional(flag),
+    certificate: v.optional(certificatePins),
+  }),
+  s3: v.pipe(
+    v.strictObject({
+      url: v.pipe(
+        url("s3"),
+        v.check(({ host, href }) => host !== "" && !/^s3:\/\/[^/]*[@:]|[?#]/.test(href), "must be s3://bucket/prefix"),
+      ),
+      endpoint: v.optional(url("https", "http")),
+      region: v.optional(text),
+      access_key_id: v.optional(text),
+      secret_access_key: v.optional(secret),
+    }),
+    v.check(
+      (server) => !server.access_key_id === !server.secret_access_key,
+      "needs both access_key_id and secret_access_key",
+    ),
+  ),
   http: httpAccess,
 };
 
@@ -33,11 +56,11 @@ export type ServerSettings<Scheme extends keyof Keys = keyof Keys> = {
 }[Scheme];
 
 const unknownScheme = v.object({
-  url: v.pipe(text, v.check(() => false, "must start with file:, sftp://, ftp://, ftps:// or https://")),
+  url: v.pipe(text, v.check(() => false, "must start with file:, sftp://, ftp://, ftps://, s3:// or https://")),
 });
 
 /** The URL's scheme decides which other keys a server takes. */
 export const server = v.lazy((input) => {
-  const scheme = String(Object(input).url).match(/^(file|sftp|ftps?|http)(?:(?<=http)s)?:/)?.[1] as keyof Keys;
+  const scheme = String(Object(input).url).match(/^(file|sftp|ftps?|s3|http)(?:(?<=http)s)?:/)?.[1] as keyof Keys;
   return scheme ? v.pipe(keysByScheme[scheme], v.transform((keys) => ({ ...keys, scheme }))) : unknownScheme;
 }) as v.GenericSchema<unknown, ServerSettings>;

@@ -20,3 +20,13 @@ export async function makeCertificates(folder: string, names = `DNS:localhost,IP
   ]);
   return { caFile, certificateFile, keyFile };
 }
+
+/** What `openssl req -x509` makes by default, which calls itself an authority. The fingerprint is openssl's own. */
+export async function makeSelfSigned(folder: string, name = "self-signed", ...options: string[]) {
+  const [certificateFile, keyFile] = [`${folder}/${name}.pem`, `${folder}/${name}.key`];
+  const openssl = findProgram("openssl", "openssl");
+  const request = ["req", "-x509", "-noenc", "-newkey", "rsa:2048", "-subj", "/CN=partner", ...options];
+  await run([openssl, ...request, "-keyout", keyFile, "-out", certificateFile]);
+  const printed = await run([openssl, "x509", "-in", certificateFile, "-noout", "-fingerprint", "-sha256"]);
+  return { certificateFile, keyFile, fingerprint: `SHA256:${printed.split("=")[1].trim()}` };
+}

@@ -19,8 +19,9 @@ export type Openssh = Awaited<ReturnType<typeof startOpenssh>>;
 /**
  * A real OpenSSH server for SFTP. There is no chroot: `root` is the same path on disk and on the server, and `url` ends
  * in it. The SFTP user owns what the test creates, and `chmod 555` makes a folder read-only for it, even under root.
+ * `settings` are further lines of sshd_config.
  */
-export async function startOpenssh() {
+export async function startOpenssh(settings = "") {
   const sshd = findProgram("sshd", "openssh-server");
   // Not internal-sftp: inside sshd, nss_wrapper rewinds a descriptor that has become a folder's, and a listing repeats.
   const sftpServer = findProgram("sftp-server", "openssh-sftp-server", ["/usr/lib/openssh"]);
@@ -41,7 +42,8 @@ export async function startOpenssh() {
   await Deno.writeTextFile(`${folder}/authorized_keys`, plain.publicKey + locked.publicKey);
   await Deno.writeTextFile(
     `${folder}/sshd_config`,
-    `ListenAddress ${HOST}:${port}
+    `${settings}
+     ListenAddress ${HOST}:${port}
      HostKey ${ed25519.file}
      HostKey ${rsa.file}
      AuthorizedKeysFile ${folder}/authorized_keys
@@ -70,6 +72,13 @@ export async function startOpenssh() {
     port,
     root,
     url: `sftp://${USER}@${HOST}:${port}${root}`,
+    /** Its `[servers.NAME]`. */
+    server: {
+      url: `sftp://${USER}@${HOST}:${port}${root}`,
+      private_key_file: plain.file,
+      host_key: ed25519.fingerprint,
+    },
+    authorize: (key: string) => Deno.writeTextFile(`${folder}/authorized_keys`, key, { append: true }),
     user: USER,
     password: PASSWORD,
     privateKeyFile: plain.file,
@@ -80,9 +89,21 @@ export async function startOpenssh() {
   });
 }
 
-async function makeKey(file: string, type: string, passphrase = "") {
+export async function makeKey(file: string, type: string, passphrase = "") {
   const keygen = findProgram("ssh-keygen", "openssh-client");
-  await run([keygen, "-q", "-t", type, "-b", "2048", "-a", "1", "-N", passphrase, "-f", file]);
+  await run([
+    keygen,
+    "-q",
+    "-t",
+    type,
+    ...type === "rsa" ? ["-b", "2048"] : [],
+    "-a",
+    "1",
+    "-N",
+    passphrase,
+    "-f",
+    file,
+  ]);
   const [, fingerprint] = (await run([keygen, "-l", "-f", `${file}.pub`])).split(" ");
   return { file, fingerprint, publicKey: await Deno.readTextFile(`${file}.pub`) };
 }

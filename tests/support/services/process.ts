@@ -1,5 +1,6 @@
 /** What every real server needs: a free port, a scratch folder, and a process that is started, awaited and ended. */
 import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 
 export const HOST = "127.0.0.1";
@@ -26,13 +27,16 @@ export function owning<T extends object>(stack: AsyncDisposableStack, server: T)
   return Object.assign(server, { [Symbol.asyncDispose]: () => owned.disposeAsync() });
 }
 
-export function findProgram(name: string, debianPackage: string, folders: string[] = []): string {
-  const searched = [...folders, ...(Deno.env.get("PATH") ?? "").split(":"), "/usr/sbin"];
+/** Where .ci/install puts what Debian cannot install side by side, or does not have. */
+export const TOOLS = join(import.meta.dirname, "../../../.cache");
+
+export function findProgram(name: string, debianPackage?: string, folders: string[] = []): string {
+  const installed = ["servers/bin", "debian/usr/sbin", "debian/usr/bin"].map((folder) => join(TOOLS, folder));
+  const searched = [...folders, ...(Deno.env.get("PATH") ?? "").split(":"), "/usr/sbin", ...installed];
   const path = searched.map((folder) => `${folder}/${name}`).find((path) => existsSync(path));
-  if (!path) {
-    throw new Error(`This test needs ${name}, which is not installed. On Debian: apt install ${debianPackage}`);
-  }
-  return path;
+  if (path) return path;
+  const remedy = debianPackage ? `On Debian: apt install ${debianPackage}` : "Run .ci/install";
+  throw new Error(`This test needs ${name}, which is not installed. ${remedy}`);
 }
 
 /** Runs a command to its end and returns what it printed. */

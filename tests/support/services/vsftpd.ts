@@ -1,3 +1,4 @@
+import { X509Certificate } from "node:crypto";
 import { PASSWORD, privateAccount, USER } from "./account.ts";
 import { makeCertificates } from "./certificates.ts";
 import {
@@ -79,7 +80,14 @@ export async function startVsftpd(options: VsftpdOptions = {}) {
   await daemon.start();
 
   const url = `${tls === "none" ? "ftp" : "ftps"}://${USER}@${HOST}:${port}`;
-  return owning(stack, { port, root, url, user: USER, password: PASSWORD, caFile });
+  const server = {
+    url,
+    password: PASSWORD,
+    ...tls !== "none" &&
+      { certificate: `SHA256:${new X509Certificate(Deno.readFileSync(certificateFile)).fingerprint256}` },
+    ...tls === "implicit" && { implicit_tls: true },
+  };
+  return owning(stack, { port, root, url, server, user: USER, password: PASSWORD, caFile });
 }
 
 function yesOrNo(match: string): string {

@@ -1,0 +1,61 @@
+/** One session with a mail server. nodemailer's own transport gives no moment at which to check a pinned certificate. */
+import type { Buffer } from "node:buffer";
+import type { TLSSocket } from "node:tls";
+import type { NodemailerError } from "nodemailer";
+import SmtpConnection from "nodemailer/lib/smtp-connection";
+import { checkPin } from "../certificates.ts";
+import { reasonOf } from "../errors.ts";
+import { hostOf } from "../servers/server.ts";
+
+const TIMEOUTS = { connectionTimeout: 20_000, greetingTimeout: 30_000, socketTimeout: 120_000 };
+
+export interface Relay {
+  url: URL;
+  ca?: string;
+  certificate?: string[];
+}
+
+type Envelope = Parameters<SmtpConnection["send"]>[0];
+type Receipt = { rejectedErrors?: NodemailerError[] };
+type Step<T> = (connection: SmtpConnection, done: (error?: Error | null, result?: T) => void) => void;
+
+/** It throws if nobody got the mail. */
+export function submit(relay: Relay, envelope: Envelope, message: Buffer): Promise<Receipt> {
+  return inSession(relay, (connection, done) => connection.send(envelope, message, done));
+}
+
+/** Logs in, and sends nothing. */
+export function tryRelay(relay: Relay): Promise<void> {
+  return inSession(relay, (_, done) => done());
+}
+
+async function inSession<T>({ url, ca, certificate }: Relay, work: Step<T>): Promise<T> {
+  const secure = url.protocol === "smtps:";
+  const [user, pass] = [url.username, url.password].map(decodeURIComponent);
+  const connection = new SmtpConnection({
+    host: hostOf(url),
+    port: Number(url.port || (secure ? 465 : user ? 587 : 25)),
+    secure,
+    requireTLS: Boolean(user || certificate),
+    tls: { ca, rejectUnauthorized: false },
+    ...TIMEOUTS,
+  });
+  const run = <Result>(step: Step<Result>): Promise<Result> =>
+    new Promise((resolve, reject) => {
+      connection.on("error", reject).on("end", () => reject(new Error("Connection closed")));
+      step(connection, (error, result) => error ? reject(error) : resolve(result!));
+    });
+  try {
+    await run((_, done) => connection.connect(done));
+    if (connection.secure) checkPin(connection._socket as TLSSocket, certificate);
+    if (user && connection.allowsAuth) await run((_, done) => connection.login({ user, pass }, done));
+    return await run(work);
+  } catch (cause) {
+    const { rejectedErrors, code } = cause as NodemailerError;
+    const refusals = rejectedErrors?.map(({ recipient, response }) => `${recipient} was refused: ${response}`);
+    const hint = user && code === "ETLS" ? " (a password is only ever sent over TLS)" : "";
+    throw new Error(`Mail server ${url.host}: ${refusals?.join("; ") || reasonOf(cause)}${hint}`, { cause });
+  } finally {
+    connection.close();
+  }
+}

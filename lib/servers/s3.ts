@@ -1,0 +1,105 @@
+import type { Readable } from "node:stream";
+import type { HeadObjectOutput } from "@aws-sdk/client-s3";
+import pLimit from "p-limit";
+import type { Content } from "../formats/content.ts";
+import { log } from "../log.ts";
+import type { ServerSettings } from "../settings/server.ts";
+import { allow, Bucket } from "./s3-bucket.ts";
+import { copy, upload } from "./s3-transfers.ts";
+import type { Connection, Entry, Stamp } from "./server.ts";
+
+const NOT_FOUND = 404;
+const CHANGED = 412;
+const NOT_IMPLEMENTED = 501;
+
+/** Each holds up to one part in memory. */
+const UPLOADS_IN_FLIGHT = 8;
+
+/** A bucket as a server. A path is a key, and a folder is a prefix that some key has. */
+export class S3Connection implements Connection {
+  private uploads = pLimit(UPLOADS_IN_FLIGHT);
+  private bucket: Bucket;
+
+  constructor(server: ServerSettings<"s3">) {
+    this.bucket = new Bucket(server);
+  }
+
+  get isBroken(): boolean {
+    return this.bucket.isBroken;
+  }
+
+  async list(folder: string): Promise<Entry[]> {
+    const { Bucket, Key: Prefix } = this.bucket.at(folder.replace(/\/?$/, "/"));
+    const entries: Entry[] = [];
+    let ContinuationToken: string | undefined;
+    do {
+      // The answer is XML, which cannot carry every character of a key as it is.
+      const request = { Bucket, Prefix, Delimiter: "/", EncodingType: "url", ContinuationToken } as const;
+      const page = await this.bucket.send((s3) => s3.listObjectsV2(request));
+      const nameOf = (key = ""): string =>
+        (page.EncodingType ? decodeURIComponent(key.replaceAll("+", " ")) : key).slice(Prefix.length);
+      for (const { Key, Size, ...object } of page.Contents ?? []) {
+        entries.push({ name: nameOf(Key), kind: "file", ...stampOf({ ...object, ContentLength: Size }) });
+      }
+      for (const prefix of page.CommonPrefixes ?? []) {
+        const name = nameOf(prefix.Prefix).slice(0, -1);
+        if (/^\.{0,2}$/.test(name)) log.warn("Some keys cannot be read as paths", { prefix: `${Prefix}${name}/` });
+        entries.push({ name, kind: "folder", size: 0, modifiedMs: 0 });
+      }
+      ContinuationToken = page.NextContinuationToken;
+    } while (ContinuationToken);
+    return entries;
+  }
+
+  stat(path: string): Promise<Stamp | undefined> {
+    return this.bucket.send((s3) => s3.headObject(this.bucket.at(path))).then(stampOf, allow(NOT_FOUND));
+  }
+
+  async read(path: string, _size: number, take: (chunk: Uint8Array) => void): Promise<void> {
+    const { Body } = await this.bucket.send((s3) => s3.getObject(this.bucket.at(path)));
+    let isTaking = false;
+    try {
+      for await (const chunk of Body as Readable) {
+        isTaking = true;
+        take(chunk);
+        isTaking = false;
+      }
+    } catch (error) {
+      this.bucket.isBroken ||= !isTaking;
+      throw error;
+    }
+  }
+
+  /** What S3 has acknowledged is durable. */
+  write(path: string, content: Content): Promise<void> {
+    return this.uploads(upload, this.bucket, path, content);
+  }
+
+  /** S3 has no rename. What was copied is removed, unless a new upload has replaced it meanwhile. */
+  async rename(from: string, to: string): Promise<void> {
+    const original = await this.stat(from);
+    if (!original) throw new Error("there is no such object");
+    await copy(this.bucket, from, to, original);
+    // Not every server heeds the condition below, or accepts it.
+    if ((await this.stat(from))?.tag !== original.tag) return;
+    await this.bucket.send((s3) => s3.deleteObject({ ...this.bucket.at(from), IfMatch: original.tag }))
+      .catch((error) => error.status === NOT_IMPLEMENTED ? this.remove(from) : allow(CHANGED, NOT_FOUND)(error));
+  }
+
+  async remove(path: string): Promise<void> {
+    await this.bucket.send((s3) => s3.deleteObject(this.bucket.at(path)));
+  }
+
+  makeFolder(): Promise<void> {
+    return Promise.resolve();
+  }
+
+  close(): void {
+    this.bucket.close();
+  }
+}
+
+/** To the second, since a listing may give fractions and a single answer never does. */
+function stampOf({ ContentLength = 0, LastModified, ETag }: HeadObjectOutput): Stamp {
+  return { size: ContentLength, modifiedMs: Math.floor((LastModified?.getTime() ?? 0) / 1000) * 1000, tag: ETag };
+}
