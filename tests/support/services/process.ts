@@ -28,7 +28,7 @@ export function owning<T extends object>(stack: AsyncDisposableStack, server: T)
 }
 
 /** Where .ci/install puts what Debian cannot install side by side, or does not have. */
-export const TOOLS = join(import.meta.dirname, "../../../.cache");
+export const TOOLS = join(import.meta.dirname!, "../../../.cache");
 
 export function findProgram(name: string, debianPackage?: string, folders: string[] = []): string {
   const installed = ["servers/bin", "debian/usr/sbin", "debian/usr/bin"].map((folder) => join(TOOLS, folder));
