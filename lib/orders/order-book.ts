@@ -50,7 +50,24 @@ export class OrderBook implements Disposable {
 
   begin(orderId: string, start: string, head: OrderHead): OpenOrder {
     const isIncomplete = this.incomplete.get(orderId) !== undefined;
-    const order = { ...head, orderId, start, sum: Decimal.ZERO, isIncomplete, earlierLines: 0, lines: [] };
+    const { action, orderDate, currency, deliveryDate, adjustment, orderTotal, extra } = head;
+    // Written out, since spreading `head` costs a file of short orders a tenth of its time.
+    const order: OpenOrder = {
+      action,
+      orderDate,
+      currency,
+      deliveryDate,
+      adjustment,
+      orderTotal,
+      extra,
+      orderId,
+      start,
+      index: undefined,
+      sum: Decimal.ZERO,
+      isIncomplete,
+      earlierLines: 0,
+      lines: [],
+    };
     return this.open.getOrInsert(orderId, order);
   }
 
@@ -128,7 +145,7 @@ function pack(order: OpenOrder): string {
     adjustment,
     orderTotal,
     sum,
-    JSON.stringify(extra),
+    extra && JSON.stringify(extra),
     start,
     ...counts,
   ].join("\t");

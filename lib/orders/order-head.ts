@@ -8,8 +8,6 @@ import { formatMoney, roundMoney } from "./money.ts";
 import type { Action } from "./order.ts";
 import type { OpenOrder, OrderHead } from "./order-book.ts";
 
-const HEAD_FIELDS = ["action", "orderDate", "currency", "deliveryDate", "adjustment", "orderTotal"] as const;
-
 /** `known` is the order as its earlier rows gave it. Undefined if the date or currency cannot be read. */
 export function readHead(
   fields: FieldReader,
@@ -20,7 +18,8 @@ export function readHead(
   if (action === "cancel") return { action };
   const isLeftOut = (field: Field): boolean =>
     action === "change" ? !fields.has(record, field) : known !== undefined && fields.isBlank(record, field);
-  const orderDate = isLeftOut("orderDate") ? known?.orderDate : fields.date(record, "orderDate");
+  const mayLackDate = action !== "new" && !fields.has(record, "orderDate");
+  const orderDate = mayLackDate || isLeftOut("orderDate") ? known?.orderDate : fields.date(record, "orderDate");
   const currency = isLeftOut("currency") ? known?.currency : fields.currency(record);
   const head = {
     action,
@@ -31,13 +30,14 @@ export function readHead(
     orderTotal: money(fields, record, "orderTotal", currency),
     extra: fields.extra(record, "order"),
   };
-  return action === "change" || (orderDate && currency) ? head : undefined;
+  return action === "change" || (currency && (orderDate || mayLackDate)) ? head : undefined;
 }
 
 /** Adds what a later row says to its order, and returns where the two disagree. */
 export function mergeHead(fields: FieldReader, record: PlacedRecord, order: OpenOrder, head: OrderHead): Problem[] {
   const problems: Problem[] = [];
-  function disagree(field: Field, first: string): void {
+  function compare(field: Field, first?: string, later?: string): void {
+    if (later === undefined || later === first) return;
     fields.complain(
       record,
       field,
@@ -45,15 +45,14 @@ export function mergeHead(fields: FieldReader, record: PlacedRecord, order: Open
     );
     problems.push(fields.problems.pop()!);
   }
-  for (const field of HEAD_FIELDS) {
-    const [first, later] = [order[field], head[field]];
-    if (later === undefined || later === first) continue;
-    if (first === undefined) Object.assign(order, { [field]: later });
-    else disagree(field, first);
-  }
+  compare("action", order.action, head.action);
+  compare("orderDate", order.orderDate ??= head.orderDate, head.orderDate);
+  compare("currency", order.currency ??= head.currency, head.currency);
+  compare("deliveryDate", order.deliveryDate ??= head.deliveryDate, head.deliveryDate);
+  compare("adjustment", order.adjustment ??= head.adjustment, head.adjustment);
+  compare("orderTotal", order.orderTotal ??= head.orderTotal, head.orderTotal);
   for (const name in head.extra) {
-    const first = (order.extra ??= {})[name] ??= head.extra[name];
-    if (first !== head.extra[name]) disagree(`extra.order.${name}`, quote(first));
+    compare(`extra.order.${name}`, (order.extra ??= {})[name] ??= head.extra[name], head.extra[name]);
   }
   return problems;
 }

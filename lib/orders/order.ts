@@ -25,7 +25,7 @@ export interface OrderLine {
   lineAction?: LineAction;
 }
 
-/** What an order says beside its lines. Only a `change` or a cancellation may lack a date or a currency. */
+/** What an order says beside its lines. A date or currency is null where the stored one is to stay. */
 export interface OrderValues {
   orderDate: string | null;
   currency: string | null;

@@ -6,7 +6,7 @@ import { quote } from "../../text.ts";
 import type { NumberedLine } from "../differences.ts";
 import { formatMoney, roundMoney } from "../money.ts";
 import type { OrderLine } from "../order.ts";
-import { asLine, NumberedLines, quoted } from "./columns.ts";
+import { array, asLine, NumberedLines } from "./columns.ts";
 import { overwriteLine, type Proposal, proposedLines, type Stored } from "./proposal.ts";
 
 /** With `isForced`, a line that is added twice is replaced, and one that is deleted twice stays deleted. */
@@ -26,7 +26,7 @@ export async function proposeChanges(
       from orders where id = ${id}`,
     sql<NumberedLine[]>`
       select ${asLine(sql)} from (${proposedLines(sql, id)}) lines
-      where line_id = any (${quoted(changes.map(({ lineId }) => lineId))}::text::text[])`,
+      where line_id = any (${array(changes.map(({ lineId }) => lineId))}::text::text[])`,
   ]);
   const byId = Map.groupBy(named, ({ lineId }) => lineId);
   const results = new Map<number, OrderLine>();

@@ -3,7 +3,7 @@ import type { Sql } from "../../database/database.ts";
 import type { Fragment } from "../../ledger/files.ts";
 import type { Extra, OrderLine, OrderValues } from "../order.ts";
 
-type Value = string | number | null | undefined;
+type Value = string | number | boolean | null | undefined;
 
 /** Lines, each with its order's row and its number there. */
 export class NumberedLines {
@@ -22,15 +22,15 @@ export class NumberedLines {
     const { lines } = this;
     return sql`
       select
-        unnest(${plain(this.orders)}::text::bigint[]) as order_id,
-        unnest(${plain(this.numbers)}::text::integer[]) as line_number,
-        unnest(${quoted(lines.map((line) => line.sku))}::text::text[]) as sku,
-        unnest(${quoted(lines.map((line) => line.description))}::text::text[]) as description,
-        unnest(${plain(lines.map((line) => line.quantity))}::text::numeric[]) as quantity,
-        unnest(${plain(lines.map((line) => line.unitPrice))}::text::numeric[]) as unit_price,
-        unnest(${plain(lines.map((line) => line.lineTotal))}::text::numeric[]) as line_total,
-        unnest(${quoted(lines.map((line) => line.lineId))}::text::text[]) as line_id,
-        unnest(${quoted(lines.map((line) => line.unit))}::text::text[]) as unit,
+        unnest(${array(this.orders)}::text::bigint[]) as order_id,
+        unnest(${array(this.numbers)}::text::integer[]) as line_number,
+        unnest(${array(lines.map((line) => line.sku))}::text::text[]) as sku,
+        unnest(${array(lines.map((line) => line.description))}::text::text[]) as description,
+        unnest(${array(lines.map((line) => line.quantity))}::text::numeric[]) as quantity,
+        unnest(${array(lines.map((line) => line.unitPrice))}::text::numeric[]) as unit_price,
+        unnest(${array(lines.map((line) => line.lineTotal))}::text::numeric[]) as line_total,
+        unnest(${array(lines.map((line) => line.lineId))}::text::text[]) as line_id,
+        unnest(${array(lines.map((line) => line.unit))}::text::text[]) as unit,
         unnest(${json(lines.map((line) => line.extra))}::text::jsonb[]) as extra`;
   }
 }
@@ -57,33 +57,27 @@ export function asValues(sql: Sql): Fragment {
     adjustment, extra`;
 }
 
-/** Arrays for `unnest`, in the order of `valueColumns`. */
-export function valueArrays(sql: Sql, orders: OrderValues[]): Fragment {
+/** Part of a select list, with the names of `valueColumns`. */
+export function unnestValues(sql: Sql, orders: OrderValues[]): Fragment {
   return sql`
-    ${plain(orders.map((order) => order.orderDate))}::text::date[],
-    ${plain(orders.map((order) => order.currency))}::text::text[],
-    ${plain(orders.map((order) => order.orderTotal))}::text::numeric[],
-    ${plain(orders.map((order) => order.deliveryDate))}::text::date[],
-    ${plain(orders.map((order) => order.adjustment))}::text::numeric[],
-    ${json(orders.map((order) => order.extra))}::text::jsonb[]`;
+    unnest(${array(orders.map((order) => order.orderDate))}::text::date[]) as order_date,
+    unnest(${array(orders.map((order) => order.currency))}::text::text[]) as currency,
+    unnest(${array(orders.map((order) => order.orderTotal))}::text::numeric[]) as order_total,
+    unnest(${array(orders.map((order) => order.deliveryDate))}::text::date[]) as delivery_date,
+    unnest(${array(orders.map((order) => order.adjustment))}::text::numeric[]) as adjustment,
+    unnest(${json(orders.map((order) => order.extra))}::text::jsonb[]) as extra`;
 }
 
 /**
- * An array of values that need no quotes. The client's own arrays take a fifth of a large file's time. An array of
- * nothing but nulls is sent empty, since `unnest` fills up the shorter of its arrays.
+ * The text of an array. The client's own takes a fifth of a large file's time, while JSON is quick and differs only in
+ * its brackets and some escapes. An array of nothing but nulls is sent empty, since `unnest` fills up a short one.
  */
-export function plain(values: Value[]): string {
-  return values.some(isGiven) ? `{${values.map((value) => value ?? "NULL").join()}}` : "{}";
-}
-
-export function quoted(texts: (string | null | undefined)[]): string {
-  return plain(texts.map((text) => isGiven(text) ? `"${text.replace(/["\\]/g, "\\$&")}"` : null));
+export function array(values: Value[]): string {
+  if (values.every((value) => value === null || value === undefined)) return "{}";
+  const items = JSON.stringify(values).slice(1, -1);
+  return `{${items.replace(/\\(?:u....|.)/g, (escape) => /["\\]$/.test(escape) ? escape : JSON.parse(`"${escape}"`))}}`;
 }
 
 function json(values: (Extra | null | undefined)[]): string {
-  return quoted(values.map((value) => value && JSON.stringify(value)));
-}
-
-function isGiven<T>(value: T | null | undefined): value is T {
-  return value !== null && value !== undefined;
+  return array(values.map((value) => value && JSON.stringify(value)));
 }

@@ -6,7 +6,7 @@ import type { Sql } from "../../database/database.ts";
 import type { Fragment } from "../../ledger/files.ts";
 import { lineText } from "../differences.ts";
 import type { Action, OrderPiece, OrderValues, Status } from "../order.ts";
-import { asValues, lineColumns, type NumberedLines, plain } from "./columns.ts";
+import { array, asValues, lineColumns, type NumberedLines } from "./columns.ts";
 
 const ALL_LINES = 2 ** 31 - 1;
 
@@ -98,9 +98,9 @@ export async function storedOrders(sql: Sql, proposals: Proposal[], comparesAllF
         select case when count(*) = count(line_total) then coalesce(sum(line_total), 0) end from (${proposed}) lines
       ) end as "changedTotal"
     from unnest(
-      ${plain(proposals.map(({ id }) => id))}::text::bigint[],
-      ${plain(proposals.map(lastLineOf))}::text::integer[],
-      ${plain(proposals.map(({ action }) => action))}::text::text[]
+      ${array(proposals.map(({ id }) => id))}::text::bigint[],
+      ${array(proposals.map(lastLineOf))}::text::integer[],
+      ${array(proposals.map(({ action }) => action))}::text::text[]
     ) with ordinality sent (id, last_line, wants, position)
     cross join lateral (select * from orders where id = sent.id offset 0) o
     order by position`;
@@ -117,7 +117,7 @@ export async function versionsLike(sql: Sql, proposal: Proposal): Promise<OrderV
 }
 
 export async function forgetProposedLines(sql: Sql, ids: number[]): Promise<void> {
-  await sql`delete from filehub_proposed_lines where order_id = any (${plain(ids)}::text::bigint[])`;
+  await sql`delete from filehub_proposed_lines where order_id = any (${array(ids)}::text::bigint[])`;
 }
 
 /** A sum, since the same lines in another sequence are the same order. */

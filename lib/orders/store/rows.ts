@@ -1,8 +1,7 @@
 /** Finds each order's row and locks it, or adds it. */
 import type { Sql } from "../../database/database.ts";
 import type { OrderPiece } from "../order.ts";
-import { isWhole } from "../order-book.ts";
-import { lineColumns, type NumberedLines, plain, quoted, valueArrays, valueColumns } from "./columns.ts";
+import { array, lineColumns, type NumberedLines, unnestValues, valueColumns } from "./columns.ts";
 import type { Origin } from "./verdict.ts";
 
 export interface OrderRow {
@@ -15,44 +14,51 @@ export interface SentOrder {
   origin: Origin;
 }
 
-/** A row for each of the orders, except for a change or cancellation of one that is not stored. */
+/** A row for each of one supplier's orders, except for a change or cancellation of one that is not stored. */
 export async function rowsFor(sql: Sql, orders: SentOrder[]): Promise<(OrderRow | null)[]> {
   if (orders.length === 0) return [];
-  const pieces = orders.map(({ piece }) => piece);
-  const mayAdd = orders.map(({ piece, origin }) => piece.action === "new" || (isWhole(piece) && !!origin.permission));
+  const supplier = orders[0].piece.supplierCode;
+  const addable = orders.filter(mayAdd);
+  const pieces = addable.map(({ piece }) => piece);
   // The conflict is with another worker's new order, or with one whose number a trigger rewrote. For the same trigger's
   // sake, added rows are matched to their orders by position, and not by number.
-  const [[found, added]] = await sql`
-    with sent as materialized (
-      select *, (
-        select id from orders where order_id = number and supplier_code = supplier for no key update
-      ) as id
-      from unnest(
-        ${quoted(pieces.map((piece) => piece.orderId))}::text::text[],
-        ${quoted(pieces.map((piece) => piece.supplierCode))}::text::text[],
-        ${plain(pieces.map((piece) => piece.action))}::text::text[],
-        ${plain(pieces.map((piece) => piece.status))}::text::text[],
-        ${plain(orders.map(({ origin }) => origin.arrivalId))}::text::bigint[],
-        ${plain(orders.map(({ origin }) => origin.place))}::text::bigint[],
-        ${plain(mayAdd.map(Number))}::text::boolean[],
-        ${valueArrays(sql, pieces)}
-      ) sent (number, supplier, action, status, arrival_id, place, may_add, ${valueColumns(sql)})
+  const [{ known, added }] = await sql<{ known: Record<string, number>; added: OrderRow[] }[]>`
+    with known as (
+      select order_id, id from orders
+      where order_id = any (${
+    array(orders.map(({ piece }) => piece.orderId))
+  }::text::text[]) and supplier_code = ${supplier}
+      for no key update
     ), added as (
-      insert into orders (order_id, supplier_code, action, status, arrival_id, file_place, ${valueColumns(sql)})
-      select number, supplier, action, coalesce(status, 'open'), arrival_id, place, ${valueColumns(sql)}
-      from sent where id is null and may_add
+      insert into orders (supplier_code, order_id, action, status, arrival_id, file_place, ${valueColumns(sql)})
+      select ${supplier}, number, action, coalesce(status, 'open'), arrival_id, place, ${valueColumns(sql)}
+      from (
+        select
+          unnest(${array(pieces.map((piece) => piece.orderId))}::text::text[]) as number,
+          unnest(${array(pieces.map((piece) => piece.action))}::text::text[]) as action,
+          unnest(${array(pieces.map((piece) => piece.status))}::text::text[]) as status,
+          unnest(${array(addable.map(({ origin }) => origin.arrivalId))}::text::bigint[]) as arrival_id,
+          unnest(${array(addable.map(({ origin }) => origin.place))}::text::bigint[]) as place,
+          ${unnestValues(sql, pieces)}
+      ) sent
+      where number not in (select order_id from known)
       on conflict (order_id, supplier_code) do update set version = orders.version
-      returning json_build_array(id, xmax = 0) as row
+      returning id, xmax = 0 as "isAdded"
     )
-    select (select json_agg(id) from sent), (select json_agg(row) from added)`.values();
-  const additions: Iterator<[number, boolean]> = (added ?? []).values();
-  return orders.map((_, index) => {
-    if (found[index] !== null) return { id: found[index], isAdded: false };
-    if (!mayAdd[index]) return null;
-    const { value, done } = additions.next();
-    if (done) throw new Error("A trigger on the table orders has dropped a new order");
-    return { id: value[0], isAdded: value[1] };
+    select coalesce((select json_object_agg(order_id, id) from known), '{}') as known,
+      coalesce((select json_agg(added) from added), '[]') as added`;
+  const additions = added.values();
+  return orders.map((order) => {
+    if (Object.hasOwn(known, order.piece.orderId)) return { id: known[order.piece.orderId], isAdded: false };
+    if (!mayAdd(order)) return null;
+    const { value } = additions.next();
+    if (!value) throw new Error("A trigger on the table orders has dropped a new order");
+    return value;
   });
+}
+
+function mayAdd({ piece: { action, orderDate }, origin }: SentOrder): boolean {
+  return action === "new" || (action === "replace" && orderDate !== null && origin.permission !== undefined);
 }
 
 export async function addLines(sql: Sql, lines: NumberedLines): Promise<void> {
@@ -64,7 +70,7 @@ export async function recordRepeats(sql: Sql, repeats: { id: number; place: stri
   await sql`
     insert into filehub_order_repeats as r
     select * from unnest(
-      ${plain(repeats.map(({ id }) => id))}::text::bigint[], ${plain(repeats.map(({ place }) => place))}::text::bigint[]
+      ${array(repeats.map(({ id }) => id))}::text::bigint[], ${array(repeats.map(({ place }) => place))}::text::bigint[]
     )
     on conflict (order_id) do update set file_place = excluded.file_place where excluded.file_place > r.file_place`;
 }

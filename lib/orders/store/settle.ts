@@ -40,6 +40,7 @@ export async function settle(sql: Sql, feed: string, cases: Case[]): Promise<voi
   for (const [index, { proposal: sent, intake }] of cases.entries()) {
     const stored = orders[index];
     const proposal = sent.action === "change" ? afterChange(sent, stored) : sent;
+    proposal.orderDate ??= stored.orderDate;
     const verdict = await verdictOn(proposal, stored, intake, () => versionsLike(sql, proposal));
     const { outcome } = verdict;
     const isShown = outcome === "held" || (outcome === "changed" && permission === "replay");

@@ -18,7 +18,10 @@ export async function withOrderStore<Result>(
         const keepAlive = setInterval(() => sql`select`.catch(() => {}), KEEP_ALIVE_MS);
         try {
           // Statements are planned once. While a table is small that would be a scan, which would stay as it grows.
-          await sql`set local enable_seqscan = off`;
+          // Every join here is a lookup by key, so the kinds that read a whole index are ruled out too.
+          await sql`
+            select set_config('enable_seqscan', 'off', true), set_config('enable_hashjoin', 'off', true),
+              set_config('enable_mergejoin', 'off', true)`;
           using store = new OrderStore(sql, feed, signal);
           return await write(store, sql);
         } finally {

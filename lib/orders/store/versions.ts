@@ -1,7 +1,7 @@
 /** Writes the next version of orders. Their rows and ids stay, and so do the rows of lines that did not change. */
 import type { Sql } from "../../database/database.ts";
 import type { OrderValues, Status } from "../order.ts";
-import { lineColumns, plain, valueArrays, valueColumns } from "./columns.ts";
+import { array, lineColumns, unnestValues, valueColumns } from "./columns.ts";
 import { lastLineOf, overwriteLine, type Proposal } from "./proposal.ts";
 import type { Origin } from "./verdict.ts";
 import type { Fragment } from "../../ledger/files.ts";
@@ -15,7 +15,7 @@ export interface NextVersion {
 }
 
 export async function writeVersions(sql: Sql, versions: NextVersion[]): Promise<void> {
-  const ids = sql`${plain(versions.map(({ proposal }) => proposal.id))}::text::bigint[]`;
+  const ids = sql`${array(versions.map(({ proposal }) => proposal.id))}::text::bigint[]`;
   await sql`
     with kept as (
       insert into order_versions (order_id, version, status, ${
@@ -32,7 +32,7 @@ export async function writeVersions(sql: Sql, versions: NextVersion[]): Promise<
     with dropped as (
       select sent.id, lines.line_number
       from unnest(${ids}, ${
-    plain(versions.map(({ proposal }) => lastLineOf(proposal)))
+    array(versions.map(({ proposal }) => lastLineOf(proposal)))
   }::text::integer[]) sent (id, last_line)
       cross join lateral (
         select line_number from order_lines where order_id = sent.id and line_number > last_line
@@ -41,7 +41,7 @@ export async function writeVersions(sql: Sql, versions: NextVersion[]): Promise<
       ) lines
     )
     delete from order_lines l using dropped
-    where l.order_id = any (${ids}) and (l.order_id, l.line_number) = (dropped.id, dropped.line_number)`;
+    where (l.order_id, l.line_number) = (dropped.id, dropped.line_number)`;
   await sql`
     insert into order_lines (order_id, ${lineColumns(sql)})
     select order_id, ${
@@ -60,20 +60,20 @@ export function completeOrders(sql: Sql, orders: { proposal: Proposal; intake: O
 }
 
 async function updateOrders(sql: Sql, versions: NextVersion[], also: Fragment): Promise<void> {
-  const ids = sql`${plain(versions.map(({ proposal }) => proposal.id))}::text::bigint[]`;
+  const ids = sql`${array(versions.map(({ proposal }) => proposal.id))}::text::bigint[]`;
   await sql`
     update orders
     set ${also} status = sent.status, action = sent.action, change_digest = sent.digest, arrival_id = sent.arrival_id,
       file_place = sent.place, order_date = sent.order_date, currency = sent.currency, order_total = sent.order_total,
       delivery_date = sent.delivery_date, adjustment = sent.adjustment, extra = sent.extra
-    from unnest(
-      ${ids},
-      ${plain(versions.map(({ status }) => status))}::text::text[],
-      ${plain(versions.map(({ proposal }) => proposal.action))}::text::text[],
-      ${plain(versions.map(({ proposal }) => proposal.digest))}::text::text[],
-      ${plain(versions.map(({ origin }) => origin.arrivalId))}::text::bigint[],
-      ${plain(versions.map(({ origin }) => origin.place))}::text::bigint[],
-      ${valueArrays(sql, versions.map(({ values }) => values))}
-    ) sent (id, status, action, digest, arrival_id, place, ${valueColumns(sql)})
-    where orders.id = sent.id and orders.id = any (${ids})`;
+    from (
+      select unnest(${ids}) as id,
+        unnest(${array(versions.map(({ status }) => status))}::text::text[]) as status,
+        unnest(${array(versions.map(({ proposal }) => proposal.action))}::text::text[]) as action,
+        unnest(${array(versions.map(({ proposal }) => proposal.digest))}::text::text[]) as digest,
+        unnest(${array(versions.map(({ origin }) => origin.arrivalId))}::text::bigint[]) as arrival_id,
+        unnest(${array(versions.map(({ origin }) => origin.place))}::text::bigint[]) as place,
+        ${unnestValues(sql, versions.map(({ values }) => values))}
+    ) sent
+    where orders.id = sent.id`;
 }
