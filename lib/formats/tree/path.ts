@@ -76,14 +76,14 @@ function compileSteps(path: string): Step[] {
 function compileStep(name: string, filter?: string): Step {
   const step = axis(name);
   if (filter === undefined) return step;
-  if (/^\d+$/.test(filter)) return { find: (element) => step.find(element).slice(+filter - 1, +filter) };
+  if (/^\d+$/.test(filter)) return nth(step, Number(filter));
   const conditions = [...filter.matchAll(CONDITION)];
   if (conditions.map(([condition]) => condition).join("") !== filter) malformed(`${name}[${filter}]`);
   const anyOf = conditions.map((
     [, path, value],
   ): Condition => (compilePath(path), { path, value: value?.slice(1, -1) }));
   const passes = (element: TreeElement): boolean =>
-    anyOf.some(({ path, value }) => select(element, path).some((found) => value === undefined || found.text === value));
+    anyOf.some(({ path, value }) => value === undefined ? !stream(element, path).next().done : select(element, path).some(({ text }) => text === value));
   const [{ path, value }] = anyOf;
   return {
     find(element) {
@@ -92,6 +92,16 @@ function compileStep(name: string, filter?: string): Step {
       return isLookup ? indexBy(all, path).get(value) ?? [] : all.filter(passes);
     },
     stream: step.stream && ((element) => Iterator.from(step.stream!(element)).filter(passes)),
+  };
+}
+
+function nth({ find, stream }: Step, position: number): Step {
+  const found = new WeakMap<TreeElement, TreeElement[]>();
+  return {
+    find: (element) =>
+      element.lazy && stream && position > 0
+        ? found.getOrInsertComputed(element, () => Iterator.from(stream(element)).drop(position - 1).take(1).toArray())
+        : find(element).slice(position - 1, position),
   };
 }
 

@@ -1,0 +1,125 @@
+/** What the built-in mappers share. */
+import { BadValue } from "../../formats/bad-value.ts";
+import { Decimal } from "../../formats/decimal.ts";
+import { NumberReader } from "../../formats/numbers.ts";
+import { quote } from "../../text.ts";
+import type { Mapper, Source, SourceRecord } from "../mapper.ts";
+
+const PIECE_UNITS = ["EA", "C62", "H87", "PCE", "PC", "NAR", "ST"];
+const numbers = new NumberReader({ decimalMark: ".", setting: "as the standard says" });
+
+/** Its supplier comes from the feed. */
+export type BuiltInMapper = Mapper extends infer Kind ? Kind extends unknown ? Omit<Kind, "supplier"> : never : never;
+
+class Refusal {
+  constructor(readonly reject: string) {}
+}
+
+/** Ends the field that is being read, from however deep, as if its function had returned `{ reject }`. */
+export function refuse(reason: string): never {
+  throw new Refusal(reason);
+}
+
+export function builtIn(mapper: BuiltInMapper): BuiltInMapper {
+  const { fields, extra = {} } = mapper;
+  return {
+    ...mapper,
+    decimalMark: ".",
+    fields: refusing(fields),
+    extra: { order: refusing(extra.order ?? {}), line: refusing(extra.line ?? {}) },
+  };
+}
+
+function refusing<Sources extends object>(sources: Sources): Sources {
+  const wrap = (source: Source): Source =>
+    typeof source !== "function" ? source : (record) => {
+      try {
+        return source(record);
+      } catch (error) {
+        if (error instanceof Refusal) return error;
+        throw error;
+      }
+    };
+  return Object.fromEntries(Object.entries(sources).map(([key, source]) => [key, wrap(source)])) as Sources;
+}
+
+/** The text at the first of the paths that has any. */
+export function first(record: SourceRecord, ...paths: string[]): string {
+  for (const path of paths) {
+    const text = record.text(path);
+    if (text !== "") return text;
+  }
+  return "";
+}
+
+/** The text at a path that must not match two different values. */
+export function only(record: SourceRecord, path: string): string {
+  const [found, ...others] = record.all(path).map((match) => match.text("."));
+  const other = others.find((text) => text !== found);
+  return other === undefined ? found ?? "" : refuse(`has more than one value: ${quote(found)} and ${quote(other)}`);
+}
+
+/** What a code means, by a table of the codes that are handled. */
+export function meaning<T>(table: Record<string, T>, code: string, what: string): T {
+  return Object.hasOwn(table, code) ? table[code] : refuse(`${what} is ${quote(code)}, which is not handled`);
+}
+
+export function decimal(text: string): Decimal {
+  const value = numbers.read(text);
+  return value instanceof BadValue ? refuse(`needs a value that ${text && `is ${quote(text)}, which `}${value.message}`) : value;
+}
+
+/** "" for no amounts at all. */
+export function sum(amounts: Decimal[]): string {
+  return amounts.length === 0 ? "" : amounts.reduce((total, amount) => total.plus(amount)).toString();
+}
+
+/** A stated sum of the lines, plus the order's adjustment; "" if none is stated. */
+export function controlSum(ofLines: string, adjustment: string): string {
+  return ofLines && adjustment ? sum([decimal(ofLines), decimal(adjustment)]) : ofLines;
+}
+
+/** Quantity times price, where the price is for `per` units. */
+export function lineAmount(quantity: string, price: string | null, per = ""): Decimal {
+  if (!quantity || !price) refuse("has an allowance or a charge, but no quantity and price to apply it to");
+  const divisor = decimal(per || "1");
+  return divisor.gt(0) ? decimal(quantity).times(decimal(price)).div(divisor) : Decimal.ZERO;
+}
+
+/** Senders differ on whether an allowance has a minus sign. */
+export function signed(amount: Decimal, isCharge: boolean): Decimal {
+  if (isCharge) return amount.isNegative ? refuse("has a negative charge, which could mean either sign") : amount;
+  return amount.isNegative ? amount : amount.neg();
+}
+
+export function sameCurrency(ofOrder: string, ofPart: string, part = "a line"): void {
+  if (ofOrder && ofPart && ofOrder !== ofPart) {
+    refuse(`the order's currency is ${ofOrder}, but ${part} is priced in ${ofPart}`);
+  }
+}
+
+/** A quantity with no unit counts pieces. */
+export function sameUnit(ofQuantity: string, ofPrice: string): void {
+  if (!ofPrice || ofPrice === ofQuantity) return;
+  if ([ofQuantity || "EA", ofPrice].every((unit) => PIECE_UNITS.includes(unit))) return;
+  refuse(`is in another unit (${quote(ofPrice)}) than the quantity (${quote(ofQuantity)}), and is not converted`);
+}
+
+/** An address or the like on one line, from the texts at the paths. */
+export function joined(record: SourceRecord | undefined, ...paths: string[]): string {
+  return paths.flatMap((path) => record?.all(path).map((part) => part.text(".")) ?? []).filter(Boolean).join(", ");
+}
+
+/** EDI's older dates lack the century. */
+export function withCentury(date: string): string {
+  return /^\d{6}$/.test(date) ? `${date < "70" ? 20 : 19}${date}` : date;
+}
+
+/** A product's codes as [qualifier, code], and the code of the first of these qualifiers that is among them. */
+export function codeOf(codes: [string, string][], qualifiers: string[]): string {
+  for (const wanted of qualifiers) {
+    const found = codes.find(([qualifier, code]) => qualifier === wanted && code !== "");
+    if (found) return found[1];
+  }
+  return "";
+}

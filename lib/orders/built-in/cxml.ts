@@ -1,0 +1,112 @@
+/** cXML's OrderRequest. */
+import type { Decimal } from "../../formats/decimal.ts";
+import type { SourceRecord } from "../mapper.ts";
+import { builtIn, decimal, first, joined, lineAmount, meaning, only, refuse, sameCurrency, signed, sum } from "./common.ts";
+
+const HEADER = "/cXML/Request/OrderRequest/OrderRequestHeader";
+const PRICE = "ItemDetail/UnitPrice/Money";
+const ACTIONS = { "": "new", new: "new", update: "replace", delete: "cancel" };
+
+export default builtIn({
+  format: "xml",
+  order: "/cXML/Request/OrderRequest",
+  lines: "ItemOut",
+  fields: {
+    action: (order) =>
+      order.text("../@deploymentMode") === "test"
+        ? refuse("this is a test request, not a real order")
+        : meaning(ACTIONS, order.text("OrderRequestHeader/@type"), "the request's type"),
+    orderId: "OrderRequestHeader/@orderID",
+    orderDate: "OrderRequestHeader/@orderDate",
+    currency: "OrderRequestHeader/Total/Money/@currency",
+    deliveryDate: (order) => order.text("OrderRequestHeader/DeliveryPeriod/Period/@startDate"),
+    // Total is no control sum here, since senders differ on what it covers.
+    adjustment: (order) =>
+      sum([
+        ...order.all("OrderRequestHeader/Shipping").map(moneyIn),
+        ...order.all("OrderRequestHeader/Total/Modifications/Modification").map(modificationOf),
+      ]),
+
+    lineId: "@lineNumber",
+    lineAction: (item) => item.text("@operation") === "delete" ? "delete" : "",
+    sku(item) {
+      const code = item.text("ItemID/SupplierPartID");
+      // That is what buyers' systems write for an item from outside the catalogue.
+      return (/^not available$/i.test(code) ? "" : code) || item.text("ItemID/BuyerPartID") || null;
+    },
+    description: (item) => first(item, "ItemDetail/Description", "ItemDetail/Description/ShortName"),
+    quantity: (item) => item.text("@isReturn") === "yes" ? refuse("is a return, which is not handled") : item.text("@quantity"),
+    unit: "ItemDetail/UnitOfMeasure",
+    unitPrice: priceOf,
+    priceQuantity: priceQuantityOf,
+    // Shipping is stated for the order or for its items. Where both have it, the order's is their sum.
+    lineTotal(item) {
+      const shipping = item.all("Shipping").map(moneyIn).filter((amount) => !amount.eq(0));
+      if (shipping.length === 0 || item.text(`${HEADER}/Shipping/Money`)) return "";
+      return sum([lineAmount(item.text("@quantity"), priceOf(item), priceQuantityOf(item)), ...shipping]);
+    },
+  },
+  extra: {
+    order: {
+      buyerReference: "OrderRequestHeader/@requisitionID",
+      shipTo: (order) => addressIn(order.all("OrderRequestHeader/ShipTo/Address")[0]),
+      shipToId: "OrderRequestHeader/ShipTo/Address/@addressID",
+    },
+    line: {
+      buyerCode: "ItemID/BuyerPartID",
+      deliveryDate: (item) => item.text("@requestedDeliveryDate").slice(0, 10),
+      partOf: "@parentLineNumber",
+      shipTo: (item) => addressIn(item.all("ShipTo/Address")[0]),
+    },
+  },
+});
+
+function priceOf(item: SourceRecord): string | null {
+  if (item.all("BlanketItemDetail").length > 0) refuse("is that of a blanket order's item, which is not handled");
+  if (isPricedElsewhere(item)) return "0";
+  sameCurrency(item.text(`${HEADER}/Total/Money/@currency`), item.text(`${PRICE}/@currency`));
+  return only(item, PRICE) || null;
+}
+
+/** A composite item is charged either as a group or by its members, though both may show a price. */
+function isPricedElsewhere(item: SourceRecord): boolean {
+  if (item.text("@compositeItemType") === "itemLevel") return true;
+  let member = item;
+  for (const seen = new Set<string>();;) {
+    const number = member.text("@parentLineNumber");
+    if (number === "") return false;
+    const [group] = /^[\w.-]+$/.test(number) && !seen.has(number) ? item.all(`../ItemOut[@lineNumber='${number}']`) : [];
+    if (!group) refuse("is that of a member of an item group which the order lacks");
+    const level = group.text("@compositeItemType");
+    if (level === "groupLevel") return true;
+    if (level === "" && !decimal(group.text(PRICE) || "0").eq(0)) {
+      if (decimal(item.text(PRICE) || "0").eq(0)) return true;
+      refuse(`is given for both this item and its group, line ${number}, and no compositeItemType says which is charged`);
+    }
+    seen.add(number);
+    member = group;
+  }
+}
+
+function priceQuantityOf(item: SourceRecord): string {
+  return decimal(item.text("ItemDetail/PriceBasisQuantity/@conversionFactor") || "1").eq(1)
+    ? item.text("ItemDetail/PriceBasisQuantity/@quantity")
+    : refuse("is in another unit than the quantity (conversionFactor), and is not converted");
+}
+
+function moneyIn(record: SourceRecord): Decimal {
+  sameCurrency(record.text(`${HEADER}/Total/Money/@currency`), record.text("Money/@currency"), "a charge");
+  return decimal(record.text("Money") || "0");
+}
+
+function modificationOf(modification: SourceRecord): Decimal {
+  const [cost] = modification.all("AdditionalCost[Money]");
+  const [deduction] = modification.all("AdditionalDeduction/DeductionAmount");
+  if (!cost && !deduction) refuse("has a modification of the total that states no amount, which is not handled");
+  return signed(moneyIn(cost ?? deduction), cost !== undefined);
+}
+
+function addressIn(address?: SourceRecord): string {
+  const parts = ["DeliverTo", "Street", "PostalCode", "City", "State", "Country/@isoCountryCode"];
+  return joined(address, "Name", ...parts.map((part) => `PostalAddress/${part}`));
+}

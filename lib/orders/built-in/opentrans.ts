@@ -1,0 +1,62 @@
+/** openTRANS ORDER. Version 1.0 speaks of articles where 2.1 has products. */
+import type { SourceRecord } from "../mapper.ts";
+import { builtIn, first, joined, only, refuse, sameCurrency } from "./common.ts";
+
+const INFO = "ORDER_HEADER/ORDER_INFO";
+const CURRENCY = `${INFO}/CURRENCY | ${INFO}/PRICE_CURRENCY`;
+const SHIP_TO = `${INFO}/PARTIES/PARTY[PARTY_ROLE='delivery'] | ${INFO}/ORDER_PARTIES/SHIPMENT_PARTIES/DELIVERY_PARTY/PARTY`;
+const ADDRESS = ["NAME", "NAME2", "NAME3", "STREET", "ZIP", "CITY", "STATE", "COUNTRY_CODED"];
+
+const inProduct = (name: string): string => `PRODUCT_ID/${name} | ARTICLE_ID/${name}`;
+const inPrice = (name: string): string => `PRODUCT_PRICE_FIX/${name} | ARTICLE_PRICE/${name}`;
+const SELLER_CODE = "PRODUCT_ID/SUPPLIER_PID | ARTICLE_ID/SUPPLIER_AID";
+const GTIN = "PRODUCT_ID/INTERNATIONAL_PID | ARTICLE_ID/INTERNATIONAL_AID | ARTICLE_ID/EAN";
+const BUYER_CODE = "PRODUCT_ID/BUYER_PID | ARTICLE_ID/BUYER_AID";
+
+const deliveryDateIn = (record: SourceRecord, path: string): string =>
+  first(record, `${path}/DELIVERY_START_DATE`, `${path}/DELIVERY_END_DATE`).slice(0, 10);
+
+export default builtIn({
+  format: "xml",
+  order: "/ORDER | /ORDER_LIST/ORDER",
+  lines: "ORDER_ITEM_LIST/ORDER_ITEM",
+  fields: {
+    orderId: `${INFO}/ORDER_ID`,
+    orderDate: `${INFO}/ORDER_DATE`,
+    currency: CURRENCY,
+    deliveryDate: (order) => deliveryDateIn(order, `${INFO}/DELIVERY_DATE`),
+    // TOTAL_AMOUNT is no control sum here, since senders differ on whether it includes tax.
+    adjustment: (order) =>
+      order.all("ORDER_SUMMARY/ALLOW_OR_CHARGES_FIX").length > 0 ? refuse("is given in ALLOW_OR_CHARGES_FIX, which is not handled") : "",
+
+    lineId: "LINE_ITEM_ID",
+    sku: (item) => first(item, SELLER_CODE, GTIN, BUYER_CODE) || null,
+    description: (item) => first(item, inProduct("DESCRIPTION_SHORT"), inProduct("DESCRIPTION_LONG")),
+    quantity: "QUANTITY",
+    unit: "ORDER_UNIT",
+    unitPrice(item) {
+      const currency = item.text(inPrice("PRICE_CURRENCY"));
+      if (currency) sameCurrency(item.all("../..")[0].text(CURRENCY), currency);
+      if (item.all(inPrice("PRICE_BASE_FIX")).length > 0) refuse("is in another unit (PRICE_BASE_FIX), and is not converted");
+      return only(item, inPrice("PRICE_AMOUNT")) || null;
+    },
+    priceQuantity: inPrice("PRICE_QUANTITY"),
+    lineTotal(item) {
+      const stated = first(item, "PRICE_LINE_AMOUNT", inPrice("PRICE_LINE_AMOUNT"));
+      if (stated || item.all(inPrice("ALLOW_OR_CHARGES_FIX")).length === 0) return stated;
+      refuse("is needed in PRICE_LINE_AMOUNT, since the price has allowances or charges");
+    },
+  },
+  extra: {
+    order: {
+      buyerReference: (order) => order.text(`${INFO}/CUSTOMER_ORDER_REFERENCE/ORDER_ID`),
+      shipTo: (order) => joined(order.all(SHIP_TO)[0], ...ADDRESS.map((part) => `ADDRESS/${part}`)),
+      shipToId: (order) => order.all(SHIP_TO)[0]?.text("PARTY_ID") ?? "",
+    },
+    line: {
+      gtin: (item) => item.text(GTIN),
+      buyerCode: (item) => item.text(BUYER_CODE),
+      deliveryDate: (item) => deliveryDateIn(item, "DELIVERY_DATE"),
+    },
+  },
+});
