@@ -44,7 +44,7 @@ export const intake: FileJob<IntakeFeed> = {
 };
 
 async function mapperOf(feed: IntakeFeed, settings: Settings): Promise<LoadedMapper> {
-  return await (await import("../lib/orders/mapper.ts")).loadMapper(settings.resolve(feed.mapper));
+  return await (await import("../lib/orders/load-mapper.ts")).mapperOf(feed, settings);
 }
 
 if (import.meta.main) await runFileJob(intake);

@@ -64,6 +64,11 @@ export class FieldReader extends Fields<Field, LoadedMapper & FieldMapper<Field>
     return extra;
   }
 
+  /** A whole order may list the lines that it no longer has. */
+  isDeleted(record: PlacedRecord): boolean {
+    return this.mapper.fields.lineAction !== undefined && this.choice(record, "lineAction", LINE_ACTIONS) === "delete";
+  }
+
   /** A line of a whole order. It is worthless if it has added to `problems`. */
   line(record: PlacedRecord, currency: string): ReadLine {
     const { line, amount, stated } = this.lineValues(record, currency, true);

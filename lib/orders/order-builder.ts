@@ -41,8 +41,9 @@ export class OrderBuilder implements Disposable {
   add(record: PlacedRecord): void {
     if (record.role === "head") return this.head(record);
     if (record.role === "row") return this.row(record);
-    this.bareHead = undefined;
     if (this.action === "skip" || this.action === "cancel") return;
+    if (this.action !== "change" && this.fields.isDeleted(record)) return;
+    this.bareHead = undefined;
     if (record.fault) return this.badRow([{ ...record.placeOf(), message: record.fault }], this.orderId);
     this.line(record, this.orderId === undefined ? undefined : this.book.find(this.orderId));
   }

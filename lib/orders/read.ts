@@ -1,5 +1,6 @@
 import { counted, quote } from "../text.ts";
 import type { Document } from "../formats/content.ts";
+import { identify } from "../formats/identify.ts";
 import type { Upload } from "../pipeline/job.ts";
 import { FieldReader } from "./field-reader.ts";
 import { OrderBuilder } from "./order-builder.ts";
@@ -54,6 +55,7 @@ export async function readOrders(
   options: ReadOptions,
   take: (pieces: OrderPiece[]) => void | Promise<void>,
 ): Promise<Reading> {
+  if (mapper.json && (await identify(document.content))?.format === "json") mapper = mapper.json;
   const fields = new FieldReader(mapper, document, options.currency);
   using builder = new OrderBuilder(fields, options.supplier ?? mapper.supplier, options.skip_bad_rows);
   const wanted = { records: mapper.order, lines: mapper.lines, encoding: options.encoding };

@@ -12,8 +12,8 @@ const CASES = {
   "a row of separators": ["greenfield", () => GREENFIELD_CSV + ",".repeat(100e6), /line 5: the row is longer/],
   "a row of many numbers": ["greenfield", () => `${GREENFIELD_CSV},,,,,,${"1,".repeat(4e5)}\n`, /line 5: the row has/],
   "a quote with no end": ["greenfield", () => `${GREENFIELD_CSV}"${"x,y\n".repeat(25e6)}`, /line 5: the row is longer/],
-  "XML that is too long": ["harbor", () => HARBOR_XML + " ".repeat(100e6), /limit for XML/],
-  "XML that is too deep": ["harbor", () => "<a>".repeat(1e5) + "</a>".repeat(1e5), /nested more than 100 deep/],
+  "XML with a text that is too long": ["harbor", () => HARBOR_XML + " ".repeat(100e6), /longer than the limit/],
+  "XML that is too deep": ["harbor", () => "<a>".repeat(1e5) + "</a>".repeat(1e5), /nested more than 256 deep/],
   "entities that double": [
     "harbor",
     () => `<!DOCTYPE a [<!ENTITY e0 "x">${doubling}]>${HARBOR_XML.replace("Milk", "&e30;")}`,

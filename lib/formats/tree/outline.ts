@@ -74,7 +74,11 @@ export class Outline implements Disposable {
 
   private childrenOf(parent: TreeElement, runs: Run[], text: () => string): LazyChildren {
     const kept = new Map<Run, TreeElement[]>();
-    const read = (run: Run): TreeElement[] => run.large ? [this.readLarge(run, parent)] : this.read(run, parent);
+    let last: { run: Run; elements: TreeElement[] } | undefined;
+    const read = (run: Run): TreeElement[] => {
+      if (last?.run !== run) last = { run, elements: run.large ? [this.readLarge(run, parent)] : this.read(run, parent) };
+      return last.elements;
+    };
     const holding = (name: string): Run[] => runs.filter(({ names }) => name === "*" || names.includes(name));
     return {
       text,

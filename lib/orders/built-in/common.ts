@@ -3,13 +3,13 @@ import { BadValue } from "../../formats/bad-value.ts";
 import { Decimal } from "../../formats/decimal.ts";
 import { NumberReader } from "../../formats/numbers.ts";
 import { quote } from "../../text.ts";
-import type { Mapper, Source, SourceRecord } from "../mapper.ts";
+import type { LoadedMapper, Source, SourceRecord } from "../mapper.ts";
 
 const PIECE_UNITS = ["EA", "C62", "H87", "PCE", "PC", "NAR", "ST"];
 const numbers = new NumberReader({ decimalMark: ".", setting: "as the standard says" });
 
 /** Its supplier comes from the feed. */
-export type BuiltInMapper = Mapper extends infer Kind ? Kind extends unknown ? Omit<Kind, "supplier"> : never : never;
+export type BuiltInMapper = Omit<LoadedMapper, "supplier" | "file" | "json">;
 
 class Refusal {
   constructor(readonly reject: string) {}

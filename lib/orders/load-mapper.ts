@@ -1,0 +1,96 @@
+/** Loads and checks an order mapper: a user's own, a built-in one, or one that extends a built-in one. */
+import * as v from "valibot";
+import { SettingsError } from "../errors.ts";
+import { mapperError } from "../formats/mapper.ts";
+import type { IntakeFeed } from "../settings/intake.ts";
+import { checkMapper, checkPaths, importMapper, mapperSchema, source } from "../settings/mapper.ts";
+import type { Settings } from "../settings/settings.ts";
+import { text } from "../settings/values.ts";
+import { BUILT_IN, isBuiltIn } from "./built-in/names.ts";
+import { type ExtendedMapper, extraSources, type LoadedMapper } from "./mapper.ts";
+import { isCurrency } from "./money.ts";
+
+const named = v.optional(v.record(text, source));
+
+const keys = {
+  supplier: v.pipe(text, v.maxLength(100, "must be a short code")),
+  fields: v.strictObject({
+    orderId: source,
+    action: v.optional(source),
+    orderDate: source,
+    deliveryDate: v.optional(source),
+    currency: source,
+    adjustment: v.optional(source),
+    orderTotal: v.optional(source),
+    lineId: v.optional(source),
+    lineAction: v.optional(source),
+    sku: source,
+    description: v.optional(source),
+    quantity: source,
+    unit: v.optional(source),
+    unitPrice: v.optional(source),
+    priceQuantity: v.optional(source),
+    lineTotal: v.optional(source),
+  }),
+  extra: v.optional(v.strictObject({ order: named, line: named })),
+};
+
+const schema = mapperSchema(keys, { order: text, lines: text });
+
+const extendedSchema = v.strictObject({
+  extends: v.picklist(Object.keys(BUILT_IN), `must be one of ${Object.keys(BUILT_IN).join(", ")}`),
+  format: v.optional(text),
+  supplier: v.optional(keys.supplier),
+  order: v.optional(text),
+  lines: v.optional(text),
+  fields: v.optional(v.partial(keys.fields)),
+  extra: keys.extra,
+});
+
+export function mapperOf({ mapper, name }: IntakeFeed, settings: Settings): Promise<LoadedMapper> {
+  return loadMapper(isBuiltIn(mapper) ? mapper : settings.resolve(mapper), name.toUpperCase());
+}
+
+/** `file` may be the name of a built-in mapper, which has no supplier but the one given here. */
+export async function loadMapper(file: string, supplier = "SUPPLIER"): Promise<LoadedMapper> {
+  const written = isBuiltIn(file) ? { extends: file } : await importMapper(file);
+  if (!Object.hasOwn(written as object, "extends")) return await checked(written, file);
+  if (isBuiltIn(file) && !BUILT_IN[file]) {
+    throw new SettingsError(`${file} is not built in; there are ${Object.keys(BUILT_IN).join(", ")}`);
+  }
+  const { extends: name, file: _, ...own } = checkMapper<ExtendedMapper>(written, extendedSchema, file);
+  const { default: main, json } = await BUILT_IN[name]();
+  const bases = [main, ...json ? [json] : []].filter(({ format }) => format === (own.format ?? format));
+  if (bases.length === 0) throw mapperError({ file }, "format", `is not one that ${name} reads`);
+  const [mapper, forJson] = await Promise.all(bases.map((base) =>
+    checked({
+      supplier,
+      ...base,
+      ...own,
+      fields: { ...base.fields, ...own.fields },
+      extra: { order: { ...base.extra?.order, ...own.extra?.order }, line: { ...base.extra?.line, ...own.extra?.line } },
+    }, file)
+  ));
+  return { ...mapper, json: forJson };
+}
+
+async function checked(written: unknown, file: string): Promise<LoadedMapper> {
+  const mapper = checkMapper<LoadedMapper>(written, schema, file);
+  checkCurrency(mapper);
+  await checkPaths(mapper, { order: mapper.order, lines: mapper.lines, ...extraSources(mapper) });
+  return mapper;
+}
+
+function checkCurrency(mapper: LoadedMapper): void {
+  const { currency } = mapper.fields;
+  if (typeof currency === "object" && "value" in currency && !isCurrency(String(currency.value).toUpperCase())) {
+    throw mapperError(mapper, "fields.currency", 'must be an ISO 4217 code, such as { value: "USD" }');
+  }
+  if (typeof currency === "string" && isCurrency(currency)) {
+    throw mapperError(
+      mapper,
+      "fields.currency",
+      `names a column or path; for a constant, write { value: "${currency}" }`,
+    );
+  }
+}
