@@ -15,6 +15,8 @@ export interface SourceRecord {
   text(path: string): string;
   /** Every element that the path matches. A row has none. */
   all(path: string): SourceRecord[];
+  /** Whether the table has the column, or the path matches. */
+  has(path: string): boolean;
 }
 
 /** `{ reject: "why" }` says that the record is at fault. */

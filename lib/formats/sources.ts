@@ -49,6 +49,7 @@ export function textsRead(source: (record: SourceRecord) => unknown, record: Sou
   const watched = (inner: SourceRecord): SourceRecord => ({
     text: (path) => texts[texts.push(inner.text(path)) - 1],
     all: (path) => inner.all(path).map(watched),
+    has: (path) => inner.has(path),
   });
   source(watched(record));
   return texts;

@@ -1,43 +1,15 @@
 import assert from "node:assert/strict";
 import { draftMapper } from "../../lib/orders/draft/draft.ts";
-import { loadMapper } from "../../lib/orders/mapper.ts";
-import cxml from "../../mappers/cxml.ts";
+import { loadMapper } from "../../lib/orders/load-mapper.ts";
 import greenfield from "../../mappers/greenfield.ts";
 import harbor from "../../mappers/harbor.ts";
-import ubl from "../../mappers/ubl.ts";
 import { fixture, Hub } from "../support/hub.ts";
-import { GREENFIELD_CSV, HARBOR_XML, read, reportOf } from "../support/orders.ts";
+import { GREENFIELD_CSV, HARBOR_XML, read } from "../support/orders.ts";
 
 async function table(mapper, file) {
   const { orders: [{ lines, ...order }] } = await read(mapper, file);
   return [order, ...lines].map((row) => Object.values(row).join(" | "));
 }
-
-Deno.test("the UBL mapper", async () => {
-  assert.deepEqual(await table(ubl, fixture("orders/ubl-order.xml")), [
-    "PO-7001 | UBL | 2026-06-23 | EUR | 77.50",
-    "000731 | Paper bags | 500 | 0.065 | 32.50",
-    "02000000000015 | Rye flour | 12.5 | 4.00 | 45.00",
-  ]);
-  const mixed = fixture("orders/ubl-order.xml").replace('PriceAmount currencyID="EUR"', 'PriceAmount currencyID="SEK"');
-  assert.match(await reportOf(ubl, mixed), /is EUR, but a line is priced in SEK/);
-});
-
-Deno.test("the cXML mapper", async () => {
-  const order = fixture("orders/cxml-order.xml");
-  assert.deepEqual(await table(cxml, order), [
-    "PO-7002 | CXML | 2026-06-23 | USD | 1270.00",
-    "DSK-160 | Standing desk | 2 | 625.00 | 1250.00",
-    "CLP-010 | Cable clips | 40 | 0.50 | 20.00",
-  ]);
-  assert.match(await reportOf(cxml, order.replace('type="new"', 'type="delete"')), /"delete", not a new order/);
-  assert.match(
-    await reportOf(cxml, order.replace(/<Request[^>]*>/, '<Request deploymentMode="test">')),
-    /test request/,
-  );
-  assert.match(await reportOf(cxml, order.replace(/(<UnitPrice>[^]*?)USD/, "$1JPY")), /priced in JPY/);
-  assert.match(await reportOf(cxml, order.replace('conversionFactor="1"', 'conversionFactor="12"')), /another unit/);
-});
 
 Deno.test("a wrong mapper is a settings error that names the field", async () => {
   using hub = new Hub();
@@ -49,6 +21,8 @@ Deno.test("a wrong mapper is a settings error that names the field", async () =>
     [withFields(greenfield, { currency: { value: "dollars" } }), /fields\.currency must be an ISO 4217 code/],
     [withFields(greenfield, { currency: "CHF" }), /write \{ value: "CHF" \}/],
     [withFields(harbor, { sku: "a[b" }), /fields\.sku is wrong/],
+    [{ extends: "filehub:x21" }, /extends must be one of filehub:x12, /],
+    [{ extends: "filehub:x12", fields: { code: "7" } }, /fields\.code is not a known key/],
     [{ ...harbor, lines: undefined }, /lines is missing/],
     [{ ...harbor, format: "yaml" }, /format must be "csv", .*"xml"/],
   ];

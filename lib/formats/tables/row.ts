@@ -55,6 +55,10 @@ export class TableRecord implements PlacedRecord {
     return [];
   }
 
+  has(column: string): boolean {
+    return this.holderOf(column).headings.has(column);
+  }
+
   only(column: string): string | BadValue {
     const { headings, row } = this.holderOf(column);
     const index = headings.indexOf(column);

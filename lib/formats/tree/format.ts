@@ -6,7 +6,7 @@ import type { Content } from "../content.ts";
 import type { Format, PlacedRecord } from "../format.ts";
 import type { DecimalMark } from "../numbers.ts";
 import type { Tree, TreeElement } from "./element.ts";
-import { compilePath, select, stream } from "./path.ts";
+import { compilePath, matches, select, stream } from "./path.ts";
 
 const RECORDS_PER_BATCH = 500;
 
@@ -59,6 +59,10 @@ class ElementRecord implements PlacedRecord {
   text = (path: string): string => select(this.element, path)[0]?.text ?? "";
   all = (path: string): ElementRecord[] =>
     select(this.element, path).map((element) => new ElementRecord(element, "line", this.place));
+
+  has(path: string): boolean {
+    return matches(this.element, path);
+  }
 
   only(path: string): string | BadValue {
     const found = select(this.element, path);

@@ -39,6 +39,10 @@ export function* stream(from: TreeElement, path: string): Generator<TreeElement>
   for (const steps of compilePath(path)) yield* descend(from, steps);
 }
 
+export function matches(from: TreeElement, path: string): boolean {
+  return from.lazy ? !stream(from, path).next().done : select(from, path).length > 0;
+}
+
 /** Throws if the path is malformed. */
 export function compilePath(path: string): Step[][] {
   const known = compiled.get(path);
@@ -68,9 +72,9 @@ function* descend(from: TreeElement, steps: Step[]): Generator<TreeElement> {
 
 function compileSteps(path: string): Step[] {
   const relative = path.replace(/^\//, "");
-  const matches = [...relative.matchAll(STEP)];
-  if (path === "" || matches.map(([step]) => step).join("") !== relative) malformed(path);
-  return [...(relative === path ? [] : [ROOT]), ...matches.map(([, name, filter]) => compileStep(name, filter))];
+  const steps = [...relative.matchAll(STEP)];
+  if (path === "" || steps.map(([step]) => step).join("") !== relative) malformed(path);
+  return [...(relative === path ? [] : [ROOT]), ...steps.map(([, name, filter]) => compileStep(name, filter))];
 }
 
 function compileStep(name: string, filter?: string): Step {
@@ -83,7 +87,7 @@ function compileStep(name: string, filter?: string): Step {
     [, path, value],
   ): Condition => (compilePath(path), { path, value: value?.slice(1, -1) }));
   const passes = (element: TreeElement): boolean =>
-    anyOf.some(({ path, value }) => value === undefined ? !stream(element, path).next().done : select(element, path).some(({ text }) => text === value));
+    anyOf.some(({ path, value }) => value === undefined ? matches(element, path) : select(element, path).some(({ text }) => text === value));
   const [{ path, value }] = anyOf;
   return {
     find(element) {

@@ -62,7 +62,7 @@ export default builtIn({
 });
 
 function priceOf(item: SourceRecord): string | null {
-  if (item.all("BlanketItemDetail").length > 0) refuse("is that of a blanket order's item, which is not handled");
+  if (item.has("BlanketItemDetail")) refuse("is that of a blanket order's item, which is not handled");
   if (isPricedElsewhere(item)) return "0";
   sameCurrency(item.text(`${HEADER}/Total/Money/@currency`), item.text(`${PRICE}/@currency`));
   return only(item, PRICE) || null;

@@ -71,7 +71,7 @@ export default builtIn({
     // A net price has its allowances in it already.
     lineTotal(line) {
       const stated = only(line, "MOA[1='203']/1.2");
-      if (stated || line.all("ALC").length === 0) return stated;
+      if (stated || !line.has("ALC")) return stated;
       const price = chargedPrice(line);
       if (price ? price.text("1") === "AAA" : !keepsValues(line)) return "";
       const amount = lineAmount(quantityOf(line), price?.text("1.2") ?? "", price?.text("1.5"));
@@ -107,7 +107,7 @@ function dateOf(record: SourceRecord, path: string): string {
 }
 
 function adjustmentOf(order: SourceRecord): string {
-  if (order.all("ALC").length === 0 && order.all("UNS/ALC").length > 0) {
+  if (!order.has("ALC") && order.has("UNS/ALC")) {
     refuse("has an ALC only in the summary, where it may or may not repeat those of the lines");
   }
   return sum(allowancesOf(order));

@@ -33,7 +33,7 @@ export default builtIn({
     // SAP spreads the header's conditions over the lines, and only the order's net value can confirm that.
     orderTotal(order) {
       const total = isChange(order) ? "" : order.text(NET_VALUE);
-      return total || order.all("E1EDK05").length === 0 ? total : refuse("is needed to tell whether the lines include the conditions in E1EDK05");
+      return total || !order.has("E1EDK05") ? total : refuse("is needed to tell whether the lines include the conditions in E1EDK05");
     },
 
     lineId: "POSEX",
@@ -52,7 +52,7 @@ export default builtIn({
       return line.text("PEINH");
     },
     lineTotal: (line) =>
-      line.text("NETWR") || (line.all("E1EDP05").length > 0 ? refuse("is needed in NETWR, since the line has conditions (E1EDP05)") : ""),
+      line.text("NETWR") || (line.has("E1EDP05") ? refuse("is needed in NETWR, since the line has conditions (E1EDP05)") : ""),
   },
   extra: {
     order: {

@@ -27,7 +27,7 @@ export default builtIn({
     deliveryDate: (order) => deliveryDateIn(order, `${INFO}/DELIVERY_DATE`),
     // TOTAL_AMOUNT is no control sum here, since senders differ on whether it includes tax.
     adjustment: (order) =>
-      order.all("ORDER_SUMMARY/ALLOW_OR_CHARGES_FIX").length > 0 ? refuse("is given in ALLOW_OR_CHARGES_FIX, which is not handled") : "",
+      order.has("ORDER_SUMMARY/ALLOW_OR_CHARGES_FIX") ? refuse("is given in ALLOW_OR_CHARGES_FIX, which is not handled") : "",
 
     lineId: "LINE_ITEM_ID",
     sku: (item) => first(item, SELLER_CODE, GTIN, BUYER_CODE) || null,
@@ -37,13 +37,13 @@ export default builtIn({
     unitPrice(item) {
       const currency = item.text(inPrice("PRICE_CURRENCY"));
       if (currency) sameCurrency(item.all("../..")[0].text(CURRENCY), currency);
-      if (item.all(inPrice("PRICE_BASE_FIX")).length > 0) refuse("is in another unit (PRICE_BASE_FIX), and is not converted");
+      if (item.has(inPrice("PRICE_BASE_FIX"))) refuse("is in another unit (PRICE_BASE_FIX), and is not converted");
       return only(item, inPrice("PRICE_AMOUNT")) || null;
     },
     priceQuantity: inPrice("PRICE_QUANTITY"),
     lineTotal(item) {
       const stated = first(item, "PRICE_LINE_AMOUNT", inPrice("PRICE_LINE_AMOUNT"));
-      if (stated || item.all(inPrice("ALLOW_OR_CHARGES_FIX")).length === 0) return stated;
+      if (stated || !item.has(inPrice("ALLOW_OR_CHARGES_FIX"))) return stated;
       refuse("is needed in PRICE_LINE_AMOUNT, since the price has allowances or charges");
     },
   },

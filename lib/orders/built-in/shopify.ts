@@ -3,26 +3,28 @@ import type { Decimal } from "../../formats/decimal.ts";
 import type { SourceRecord } from "../mapper.ts";
 import { builtIn, controlSum, decimal, first, joined, refuse, sum } from "./common.ts";
 
-const amountAt = (record: SourceRecord, path: string): Decimal => decimal(record.text(path) || "0");
+/** Apps that export in Shopify's layout often leave columns out. */
+const optional = (record: SourceRecord, path: string): string => record.has(path) ? record.text(path) : "";
+const amountAt = (record: SourceRecord, path: string): Decimal => decimal(optional(record, path) || "0");
 
 /** An order's own columns are filled on its first row alone. */
-const onFirstRow = (read: (row: SourceRecord) => string) => (row: SourceRecord): string => row.text("Total") && read(row);
+const onFirstRow = (read: (row: SourceRecord) => string) => (row: SourceRecord): string => (optional(row, "Total") || optional(row, "Subtotal")) && read(row);
 const csvAdjustment = (row: SourceRecord): Decimal => amountAt(row, "Shipping").minus(amountAt(row, "Discount Amount"));
 
 export default builtIn({
   format: "csv",
   fields: {
-    action: onFirstRow((row) => row.text("Cancelled at") ? "cancel" : "new"),
+    action: onFirstRow((row) => optional(row, "Cancelled at") ? "cancel" : "new"),
     orderId: "Name",
     orderDate: "Created at",
-    currency: "Currency",
+    currency: (row) => optional(row, "Currency"),
     adjustment: onFirstRow((row) => csvAdjustment(row).toString()),
     // Subtotal has had the discount taken off, unless that is on the shipping. Total, with or without tax, tells which.
     orderTotal: onFirstRow((row) => {
       const [subtotal, total] = [amountAt(row, "Subtotal"), amountAt(row, "Total")];
       const [usual, other] = [subtotal.plus(amountAt(row, "Shipping")), subtotal.plus(csvAdjustment(row))];
       const fits = (amount: Decimal): boolean => amount.eq(total) || amount.plus(amountAt(row, "Taxes")).eq(total);
-      return row.text("Subtotal") && (fits(other) && !fits(usual) ? other : usual).toString();
+      return optional(row, "Subtotal") && (fits(other) && !fits(usual) ? other : usual).toString();
     }),
     sku: (row) => row.text("Lineitem sku") || null,
     description: "Lineitem name",
@@ -33,7 +35,7 @@ export default builtIn({
     order: {
       shipTo: (row) =>
         ["Name", "Company", "Address1", "Address2", "Zip", "City", "Province", "Country"]
-          .map((part) => row.text(`Shipping ${part}`).replace(/^'/, "")).filter(Boolean).join(", "),
+          .map((part) => optional(row, `Shipping ${part}`).replace(/^'/, "")).filter(Boolean).join(", "),
     },
   },
 });

@@ -7,7 +7,7 @@ const IS_CHARGE = { true: true, 1: true, false: false, 0: false };
 const DELETED = ["2", "Cancelled", "Deleted"];
 const ADDRESS = ["StreetName", "BuildingNumber", "AdditionalStreetName", "AddressLine/Line", "PostalZone", "CityName", "CountrySubentity", "Country/IdentificationCode"];
 
-const isNew = (order: SourceRecord): boolean => order.all("/Order").length > 0;
+const isNew = (order: SourceRecord): boolean => order.has("/Order");
 
 export default builtIn({
   format: "xml",
@@ -15,7 +15,7 @@ export default builtIn({
   lines: "OrderLine/LineItem",
   fields: {
     // An OrderChange states the whole order as it now is.
-    action: (order) => isNew(order) ? "new" : order.all("/OrderChange").length > 0 ? "replace" : "cancel",
+    action: (order) => isNew(order) ? "new" : order.has("/OrderChange") ? "replace" : "cancel",
     orderId: (order) => only(order, isNew(order) ? "ID" : "OrderReference/ID"),
     orderDate: (order) => order.text(isNew(order) ? "IssueDate" : "OrderReference/IssueDate"),
     currency: currencyOf,
@@ -39,7 +39,7 @@ export default builtIn({
     // The allowances under Price only explain how the price came about.
     lineTotal(line) {
       const stated = amountAt(line, "LineExtensionAmount");
-      if (stated || line.all("AllowanceCharge").length === 0) return stated;
+      if (stated || !line.has("AllowanceCharge")) return stated;
       const amount = lineAmount(line.text("Quantity"), line.text("Price/PriceAmount"), line.text("Price/BaseQuantity"));
       return sum([amount, ...allowancesOf(line)]);
     },

@@ -46,7 +46,7 @@ export function priceQuantity(basis: string, unit: string): string {
 
 /** The signed amounts of an order's or a line's own SAC segments. */
 export function allowancesOf(record: SourceRecord): Decimal[] {
-  if (record.all("ITA").length > 0) refuse("has an ITA segment, which is not handled");
+  if (record.has("ITA")) refuse("has an ITA segment, which is not handled");
   return record.all("SAC").flatMap((sac) => {
     if (sac.text("1") === "N" || sac.text("2") === TAX) return [];
     if (!meaning(IS_INVOICED, sac.text("12").replace(/^0/, ""), "the method of handling in SAC12")) return [];

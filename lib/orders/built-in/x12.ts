@@ -44,7 +44,7 @@ export default builtIn({
     adjustment: (order) => sum(allowancesOf(order)),
     // Senders differ on whether the total covers the order's charges and tax, and in an 860 on what it totals.
     orderTotal: (order) =>
-      order.text("1") === "850" && order.all("SAC | TXI").length === 0 ? first(order, "CTT/AMT[1='TT']/2", "CTT/AMT[1='1']/2") : "",
+      order.text("1") === "850" && !order.has("SAC | TXI") ? first(order, "CTT/AMT[1='TT']/2", "CTT/AMT[1='1']/2") : "",
 
     lineId: "1",
     lineAction: (line) => isChange(line) ? meaning(LINE_ACTIONS, line.text("2"), "the type of change in POC02") : "",

@@ -1,0 +1,228 @@
+import assert from "node:assert/strict";
+import { loadMapper } from "../../lib/orders/load-mapper.ts";
+import { fixture, Hub } from "../support/hub.ts";
+import { read, reportOf } from "../support/orders.ts";
+
+const FILES = {
+  x12: "x12-850.edi",
+  edifact: "edifact-orders.edi",
+  ubl: "ubl-order.xml",
+  cxml: "cxml-order.xml",
+  idoc: "idoc-order.xml",
+  opentrans: "opentrans-order.xml",
+  shopify: "shopify-orders.csv",
+};
+
+const COLUMNS = ["lineAction", "lineId", "sku", "description", "quantity", "unit", "unitPrice", "lineTotal"];
+const row = (record, keys) =>
+  [...keys.map((key) => record[key] === null ? "?" : record[key]), ...Object.values(record.extra ?? {})]
+    .filter((value) => value !== undefined).join(" | ");
+
+/** Each order and line as a row of text, with "?" for what is unknown. */
+async function table(mapper, file, options) {
+  const { orders } = await read(mapper, file, options);
+  return orders.flatMap((order) => [
+    row(order, ["action", "orderId", "orderDate", "deliveryDate", "currency", "adjustment", "orderTotal"]),
+    ...order.lines.map((line) => row(line, COLUMNS)),
+  ]);
+}
+
+/** Puts an EDI file's count of segments right after an edit. */
+function recounted(text) {
+  const count = text.match(/^(?:ST\*|UNH\+)[^]*^(?:SE\*|UNT\+)/m)?.[0].match(/~|(?<!\?)'/g).length + 1;
+  return text.replace(/^(SE\*|UNT\+)\d+/m, `$1${count}`);
+}
+
+/** Each case is pairs of text and replacement, and then a pattern for the table, or for the report after "rejected:". */
+function test(name, file, expected, cases) {
+  Deno.test(`filehub:${name} on ${file}`, async () => {
+    const [mapper, clean] = [await loadMapper(`filehub:${name}`), fixture(`orders/${file}`)];
+    assert.deepEqual(await table(mapper, clean), expected);
+    for (const [title, edits] of Object.entries(cases)) {
+      let text = clean;
+      for (let at = 0; at < edits.length - 1; at += 2) {
+        assert.notEqual(text, text = text.replace(edits[at], edits[at + 1]), `${title}: no ${edits[at]}`);
+      }
+      const outcome = await table(mapper, recounted(text)).then(
+        (rows) => rows.join("\n"),
+        (error) => error.name === "Rejection" ? `rejected: ${error.report}` : Promise.reject(error),
+      );
+      assert.match(outcome, edits.at(-1), `${title}: ${outcome}`);
+    }
+  });
+}
+
+test("x12", FILES.x12, [
+  "PO-8501 | 2026-06-23 | 2026-06-30 | USD | 15.00 | 172.50 | STORE-12 | Acme Store 12, 12 Mill Road, 45402, Dayton, OH, US | 0012",
+  "1 | LMP-200 | Desk lamp | 10 | EA | 12.50 | 125.00 | A-100",
+  "2 | 000731 | Paper bags | 500 | EA | 0.065 | 32.50 | 020000000017",
+], {
+  "a price per thousand": ["*HP*", "*TP*", /0\.0065 \| 3\.25/],
+  "a price per dozen, for dozens": ["EA*12.5*PE", "DZ*12.5*PD", /DZ \| 12\.50 \| 125\.00/],
+  "a price for each, for dozens": ["EA*12.5*PE", "DZ*12.5*PE", /^rejected: segment 12 \(PO1\).*another unit/],
+  "a price per pound": ["*PE*", "*PP*", /^rejected: .*another unit/],
+  "a monthly price": ["*PE*", "*PM*", /^rejected: .*"PM", which is not handled/],
+  "no price": ["*12.5*PE", "**", /15\.00 \| \? .*\n.*EA \| \? \| \?/],
+  "a line's allowance": ["Desk lamp~", "Desk lamp~SAC*A*C310***1250~", /12\.50 \| 112\.50/],
+  "an allowance for information": ["SAC*C*D240***1500", "SAC*A*C310***1500*******15", /USD \| 157\.50/],
+  "a percentage alone": ["***1500", "****3*5", /^rejected: .*no amount in SAC05/],
+  "a point among implied decimals": ["***1500", "***15.00", /^rejected: .*implied decimals/],
+  "a sub-line's own text": ["Desk lamp~", "Desk lamp~SLN*1**I*1*EA*3~PID*F****Shade~", /Desk lamp \| 10 /],
+  "a sub-line with a price to add": ["Desk lamp~", "Desk lamp~SLN*1**A*1*EA*3~", /^rejected: .*sub-line/],
+  "a wrong total": [/SAC.*\n/, "", "510~", "510~AMT*TT*157.51~", /^rejected: segment 3 .*states a total of 157\.51/],
+  "a year of two digits": ["**20260623~", "**260623~", /^PO-8501 \| 2026-06-23/],
+  "no currency": [/CUR.*\n/, "", /^rejected: .*currency code/],
+  "a test": ["*P*>", "*T*>", /^rejected: .*test interchange/],
+  "a replacement": ["BEG*00", "BEG*05", /^replace \| PO-8501/],
+  "a cancellation with no lines": ["BEG*00", "BEG*01", /PO1[^]*510~\n/, "", /^cancel \| PO-8501/],
+  "a change that may be partial": ["BEG*00", "BEG*04", /^rejected: .*BEG01 is "04"/],
+});
+
+test("x12", "x12-860.edi", [
+  "change | PO-8501 | 2026-06-23 | ? | ?",
+  "change | 1 | LMP-200 | ? | 12 | EA | 12.50 | ?",
+  "add | 3 | BLB-040 | Spare bulb | 4 | EA | 2.25 | ?",
+], {
+  "two quantities": ["QI*12*12", "QI*10*2", /^rejected: .*10 in POC03 and 2 in POC04/],
+  "a deleted line": ["QI*12*12", "DI*10*0", /\ndelete \| 1 \|/],
+  "a new price alone": ["QI*12*12", "PC*10*4", /\nchange \| 1 \| LMP-200 \| \? \| \? \| EA \| 12\.50/],
+  "only the buyer's code": ["VN*LMP-200", "BP*A-100", /\nchange \| 1 \| \? \|/],
+  "an unknown type of change": ["*QI*", "*TI*", /^rejected: .*POC02 is "TI"/],
+  "a cancellation": ["BCH*04", "BCH*01", /^cancel \| PO-8501[^\n]*$/],
+});
+
+test("edifact", FILES.edifact, [
+  "PO-9601 | 2026-06-23 | 2026-06-30 | EUR | 44.25 | SHOP-7 | Baker's Corner, Markt 7, 28195, Bremen, DE | 2000000000039",
+  "1 | RYE-25 | Rye flour | 12.5 | KGM | 1.20 | 15.00 | 2000000000046",
+  "2 | 2000000000053 | Paper bags | 500 | PCE | 0.065 | 29.25 | 2000000000053",
+], {
+  "a net price, whose allowance is in it": ["PRI+AAB", "PRI+AAA", "44,25", "47,5", /0\.065 \| 32\.50/],
+  "an allowance's amount": ["PCD+3:10", "MOA+8:3,25", /0\.065 \| 29\.25/],
+  "a charge on the order": ["LIN+1+", "ALC+C++++FC'MOA+23:5'LIN+1+", /EUR \| 5\.00 \| 49\.25/],
+  "a percentage on the order": ["LIN+1+", "ALC+A'PCD+3:2'LIN+1+", /^rejected: .*no amount in MOA/],
+  "a price in another unit": [":100:PCE", ":1:KGM", /^rejected: .*another unit/],
+  "a retail price alone": ["PRI+AAA", "PRI+AAE", /KGM \| \? \| \?/],
+  "a substitute's code": ["PIA+5", "PIA+3", /\n1 \| 2000000000046/],
+  "a split delivery": ["PRI+AAA:1,2'", "PRI+AAA:1,2'LOC+7+1'QTY+21:5'", /12\.5 \| KGM/],
+  "only a pack size": ["QTY+21:12,5:KGM'", "", /^rejected: segment 9 \(LIN\), column quantity: is empty/],
+  "thousands or a fraction": ["21:500", "21:1.500", /^rejected: segment 17 \(QTY\): "1\.500" could be/],
+  "a wrong sum": ["44,25", "44,26", /^rejected: .*states a total of 44\.26/],
+  "a test": ["0930+201", "0930+201++++++1", /^rejected: .*test interchange/],
+  "a replacement": ["9601+9", "9601+5", /^replace \| PO-9601/],
+  "a cancellation": ["9601+9", "9601+1", /^cancel \| PO-9601/],
+  "a proposal": ["9601+9", "9601+16", /^rejected: .*"16", which is not handled/],
+});
+
+test("edifact", "edifact-ordchg.edi", [
+  "change | PO-9601 | ? | ? | ?",
+  "change | 1 | ? | ? | 25 | KGM | ? | ? | 2000000000046",
+  "delete | 2 | ? | ? | ? | ? | ? | 2000000000053",
+], {
+  "a line that refers to the order's": ["25:KGM'", "25:KGM'RFF+ON:PO-9601:7'", /\nchange \| 7 \|/],
+  "a line with no action": ["LIN+1+3", "LIN+1+", /^rejected: .*action in LIN/],
+});
+
+const ublAs = (root) => [/(<\/?)Order(?=[ >])/g, `$1${root}`, "<cac:Contract>", "<cac:OrderReference><cbc:ID>PO-1</cbc:ID></cac:OrderReference>$&"];
+
+test("ubl", FILES.ubl, [
+  "PO-7001 | 2026-06-23 | EUR | 77.50",
+  "1 | 000731 | Paper bags | 500 | C62 | 0.065 | 32.50",
+  "2 | 02000000000015 | Rye flour | 12.5 | KGM | 4.00 | 45.00 | 02000000000015",
+], {
+  "another currency": ['PriceAmount currencyID="EUR"', 'PriceAmount currencyID="SEK"', /^rejected: .*is EUR, but a line is priced in SEK/],
+  "an allowance and no line amount": [/.*45\.00.*/, "", /4\.00 \| 45\.00/],
+  "a base quantity in another unit": ['BaseQuantity unitCode="C62"', 'BaseQuantity unitCode="KGM"', /^rejected: .*another unit/],
+  "no price and no code": [/<cac:Price>[^]*?<\/cac:Price>/, "", /<cac:Sellers.*/, "", /EUR \| \?\n1 \| \? \| Paper bags \| 500 \| C62 \| \? \| \?/],
+  "a charge on the order": [
+    "<cac:Anticipated",
+    "<cac:AllowanceCharge><cbc:ChargeIndicator>true</cbc:ChargeIndicator><cbc:Amount>10</cbc:Amount></cac:AllowanceCharge>$&",
+    /EUR \| 10\.00 \| 87\.50/,
+  ],
+  "a change that deletes a line": [
+    ...ublAs("OrderChange"),
+    "<cbc:ID>2</cbc:ID>",
+    "$&<cbc:LineStatusCode>2</cbc:LineStatusCode>",
+    "77.50",
+    "32.50",
+    /^replace \| PO-1 .* 32\.50\n1 [^\n]*$/,
+  ],
+  "a cancellation": [...ublAs("OrderCancellation"), /<cac:OrderLine>[^]*<\/cac:OrderLine>/, "", /^cancel \| PO-1/],
+  "an invoice": [...ublAs("Invoice"), /^rejected: .*root element is <Invoice>/],
+});
+
+const group = (level) => ['lineNumber="1"', `$& itemType="composite" ${level}`, 'lineNumber="2"', '$& parentLineNumber="1"'];
+
+test("cxml", FILES.cxml, [
+  "PO-7002 | 2026-06-23 | USD | 1270.00",
+  "1 | DSK-160 | Standing desk | 2 | EA | 625.00 | 1250.00",
+  "2 | CLP-010 | Cable clips | 40 | EA | 0.50 | 20.00",
+], {
+  "an update": ['type="new"', 'type="update"', /^replace \| PO-7002/],
+  "a deletion": ['type="new"', 'type="delete"', /^cancel \| PO-7002/],
+  "a test": ["<Request>", '<Request deploymentMode="test">', /^rejected: .*test request/],
+  "another currency": [/(<UnitPrice>[^]*?)USD/, "$1JPY", /^rejected: .*priced in JPY/],
+  "a conversion": ['conversionFactor="1"', 'conversionFactor="12"', /^rejected: .*another unit/],
+  "shipping": ["</Total>", '$&<Shipping><Money currency="USD">9.90</Money></Shipping>', /USD \| 9\.90 \| 1279\.90/],
+  "a group that is priced as one": [...group('compositeItemType="groupLevel"'), /USD \| 1250\.00/],
+  "a group that is priced by its members": [...group('compositeItemType="itemLevel"'), /USD \| 20\.00/],
+  "a group that is priced twice": [...group(""), /^rejected: .*no compositeItemType/],
+});
+
+test("idoc", FILES.idoc, [
+  "4500007003 | 2026-06-23 | EUR | 32.50 | Plant North, Werkweg 1, 24103, Kiel, DE | 1000",
+  "00010 | 000731 | Paper bags | 500 | PCE | 0.065 | 32.50 | M-4711 | 2026-06-30",
+], {
+  "a confirmation": [">ORDERS<", ">ORDRSP<", /^rejected: .*"ORDRSP"/],
+  "a test": ["<MESTYP>", "<TEST>X</TEST>$&", /^rejected: .*test IDoc/],
+  "a price in another unit": ["<PMENE>PCE", "<PMENE>KGM", /^rejected: .*another unit/],
+  "a change": [">ORDERS<", ">ORDCHG<", "<MENGE>", "<ACTION>002</ACTION>$&", /^change .*\nchange \| 00010/],
+});
+
+test("opentrans", FILES.opentrans, [
+  "PO-7004 | 2026-06-23 | 2026-06-30 | EUR | 32.50 | Office West, 50667, Köln",
+  "1 | 000731 | Paper bags | 500 | C62 | 0.065 | 32.50",
+], {
+  "version 1.0": [/PRODUCT_ID/g, "ARTICLE_ID", /_PID/g, "_AID", /PRODUCT_PRICE_FIX/g, "ARTICLE_PRICE", /000731 .* 32\.50$/],
+  "an allowance and no line amount": ["</PRODUCT_PRICE_FIX>", "<ALLOW_OR_CHARGES_FIX/>$&", /^rejected: .*PRICE_LINE_AMOUNT/],
+});
+
+test("shopify", FILES.shopify, [
+  "#1001 | 2026-06-23 | USD | -3.10 | 27.90 | Corner Cafe, 3 Elm Street, 01970, Salem, US",
+  "MUG-B | Mug - Blue | 2 | 12.00 | 24.00",
+  "? | Gift wrap | 1 | 7.00 | 7.00",
+], {
+  "shipping": ["0.00,2.23,30.13", "5.00,2.23,35.13", /USD \| 1\.90 \| 32\.90/],
+  "a discount on the shipping": ["27.90,0.00,2.23,30.13,3.10", "31.00,5.00,2.23,33.23,5.00", /USD \| 0\.00 \| 31\.00/],
+  "a lost row": [/.*Gift wrap.*\n/, "", /^rejected: .*states a total of 27\.90/],
+  "a cancellation": ["US,\n", "US,2026-06-24 10:00:00 -0400\n", /^cancel \| #1001[^\n]*$/],
+});
+
+test("shopify", "shopify-order.json", [
+  "#1001 | 2026-06-23 | USD | -3.10 | 27.90 | Corner Cafe, 3 Elm Street, 01970, Salem, US",
+  "13000000000001 | MUG-B | Mug - Blue | 2 | 12.00 | 24.00",
+  "13000000000002 | ? | Gift wrap | 1 | 7.00 | 7.00",
+], {
+  "a list": ['"order": {', '"orders": [{', /\}\s*$/, "]}", /^#1001 .* 27\.90/],
+  "a webhook's body": ['{\n  "order":', "", /\}\s*$/, "", /^#1001 .* 27\.90/],
+  "an empty day": [/^[^]*$/, '{"orders":[]}', /^$/],
+  "a test": ['"test": false', '"test": true', /^$/],
+  "an edit": ['"quantity": 2', '$&, "current_quantity": 1', /^rejected: line 17, .*edited/],
+});
+
+Deno.test("a mapper extends a built-in one, and keeps its other fields", async () => {
+  using hub = new Hub();
+  const own = 'export default { extends: "filehub:x12", fields: { sku: "7" }, extra: { order: { type: "BEG/2" } } }';
+  const [order, line] = await table(await loadMapper(hub.write("own.ts", own)), fixture("orders/x12-850.edi"));
+  assert.match(order, /172\.50 \| STORE-12 .* SA$/);
+  assert.match(line, /^1 \| A-100 \| Desk lamp/);
+  await assert.rejects(loadMapper("filehub:x21"), { name: "SettingsError", message: /there are filehub:x12, / });
+
+  const ubl = await loadMapper(new URL("../../mappers/ubl.ts", import.meta.url).pathname);
+  assert.equal((await read(ubl, fixture("orders/ubl-order.xml"))).orders[0].supplierCode, "UBL");
+  assert.match(await reportOf(ubl, fixture("orders/x12-850.edi")), /is an X12 interchange/);
+});
+
+Deno.test("an 850 and its 860, and an ORDERS and its ORDCHG, end as the changed orders", async () => {
+  const feed = (name, keys) => ({ from: name, pattern: ".*", min_age: 0, mapper: `filehub:${name}`, ...keys });
+  using hub = new Hub({ intake: { x12: feed("x12", { supplier: "ACME" }), edifact: feed("edifact") } });
+});
