@@ -57,6 +57,8 @@ class JsonReader {
   private line = 1;
   private sinceToken = 0;
   private isEmpty = true;
+  /** The last key or value, by which a fault can be found in a long line. */
+  private lastText = "";
 
   constructor(private decimalMark: DecimalMark = ".") {
     this.tokenizer.onToken = (token) => {
@@ -77,7 +79,8 @@ class JsonReader {
         this.tokenizer.write(text.slice(start, end));
       } catch (error) {
         if (!(error instanceof TokenizerError || error instanceof TokenParserError)) throw error;
-        this.refuse(`the file is not valid JSON at ${quote(text.slice(start, end).trim())}: ${complaintOf(error)}`);
+        const advice = "look there for a missing or extra comma, quote or bracket";
+        this.refuse(`the JSON is not valid after ${quote(this.lastText.slice(-40))}; ${advice}`);
       }
       if (text[end - 1] === "\n") this.line++;
     }
@@ -94,6 +97,7 @@ class JsonReader {
     this.sinceToken = 0;
     if (type === TokenType.COLON || type === TokenType.COMMA || type === TokenType.SEPARATOR) return;
     if (type === TokenType.RIGHT_BRACE || type === TokenType.RIGHT_BRACKET) return this.close();
+    if (typeof value === "string") this.lastText = value;
     const parent = this.stack.at(-1);
     if (parent && !parent.isArray && parent.key === undefined) return this.setKey(parent, value as string);
     const isArray = type === TokenType.LEFT_BRACKET;
@@ -137,8 +141,4 @@ function nextName(parent: Container): string {
   parent.items++;
   if (!parent.isArray) parent.key = undefined;
   return name;
-}
-
-function complaintOf({ message }: Error): string {
-  return message;
 }

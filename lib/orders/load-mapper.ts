@@ -68,7 +68,10 @@ export async function loadMapper(file: string, supplier = "SUPPLIER"): Promise<L
       ...base,
       ...own,
       fields: { ...base.fields, ...own.fields },
-      extra: { order: { ...base.extra?.order, ...own.extra?.order }, line: { ...base.extra?.line, ...own.extra?.line } },
+      extra: {
+        order: { ...base.extra?.order, ...own.extra?.order },
+        line: { ...base.extra?.line, ...own.extra?.line },
+      },
     }, file)
   ));
   return { ...mapper, json: forJson };

@@ -86,7 +86,7 @@ test("x12", "x12-860.edi", [
   "two quantities": ["QI*12*12", "QI*10*2", /^rejected: .*10 in POC03 and 2 in POC04/],
   "a deleted line": ["QI*12*12", "DI*10*0", /\ndelete \| 1 \|/],
   "a new price alone": ["QI*12*12", "PC*10*4", /\nchange \| 1 \| LMP-200 \| \? \| \? \| EA \| 12\.50/],
-  "only the buyer's code": ["VN*LMP-200", "BP*A-100", /\nchange \| 1 \| \? \|/],
+  "only the buyer's code": ["VN*LMP-200", "BP*A-100", /\nchange \| 1 \| A-100 \|/],
   "an unknown type of change": ["*QI*", "*TI*", /^rejected: .*POC02 is "TI"/],
   "a cancellation": ["BCH*04", "BCH*01", /^cancel \| PO-8501[^\n]*$/],
 });
@@ -115,24 +115,45 @@ test("edifact", FILES.edifact, [
 
 test("edifact", "edifact-ordchg.edi", [
   "change | PO-9601 | ? | ? | ?",
-  "change | 1 | ? | ? | 25 | KGM | ? | ? | 2000000000046",
-  "delete | 2 | ? | ? | ? | ? | ? | 2000000000053",
+  "change | 1 | 2000000000046 | ? | 25 | KGM | ? | ? | 2000000000046",
+  "delete | 2 | 2000000000053 | ? | ? | ? | ? | 2000000000053",
 ], {
   "a line that refers to the order's": ["25:KGM'", "25:KGM'RFF+ON:PO-9601:7'", /\nchange \| 7 \|/],
   "a line with no action": ["LIN+1+3", "LIN+1+", /^rejected: .*action in LIN/],
 });
 
-const ublAs = (root) => [/(<\/?)Order(?=[ >])/g, `$1${root}`, "<cac:Contract>", "<cac:OrderReference><cbc:ID>PO-1</cbc:ID></cac:OrderReference>$&"];
+const ublAs = (
+  root,
+) => [
+  /(<\/?)Order(?=[ >])/g,
+  `$1${root}`,
+  "<cac:Contract>",
+  "<cac:OrderReference><cbc:ID>PO-1</cbc:ID></cac:OrderReference>$&",
+];
 
 test("ubl", FILES.ubl, [
   "PO-7001 | 2026-06-23 | EUR | 77.50",
   "1 | 000731 | Paper bags | 500 | C62 | 0.065 | 32.50",
   "2 | 02000000000015 | Rye flour | 12.5 | KGM | 4.00 | 45.00 | 02000000000015",
 ], {
-  "another currency": ['PriceAmount currencyID="EUR"', 'PriceAmount currencyID="SEK"', /^rejected: .*is EUR, but a line is priced in SEK/],
+  "another currency": [
+    'PriceAmount currencyID="EUR"',
+    'PriceAmount currencyID="SEK"',
+    /^rejected: .*is EUR, but a line is priced in SEK/,
+  ],
   "an allowance and no line amount": [/.*45\.00.*/, "", /4\.00 \| 45\.00/],
-  "a base quantity in another unit": ['BaseQuantity unitCode="C62"', 'BaseQuantity unitCode="KGM"', /^rejected: .*another unit/],
-  "no price and no code": [/<cac:Price>[^]*?<\/cac:Price>/, "", /<cac:Sellers.*/, "", /EUR \| \?\n1 \| \? \| Paper bags \| 500 \| C62 \| \? \| \?/],
+  "a base quantity in another unit": [
+    'BaseQuantity unitCode="C62"',
+    'BaseQuantity unitCode="KGM"',
+    /^rejected: .*another unit/,
+  ],
+  "no price and no code": [
+    /<cac:Price>[^]*?<\/cac:Price>/,
+    "",
+    /<cac:Sellers.*/,
+    "",
+    /EUR \| \?\n1 \| \? \| Paper bags \| 500 \| C62 \| \? \| \?/,
+  ],
   "a charge on the order": [
     "<cac:Anticipated",
     "<cac:AllowanceCharge><cbc:ChargeIndicator>true</cbc:ChargeIndicator><cbc:Amount>10</cbc:Amount></cac:AllowanceCharge>$&",
@@ -150,7 +171,9 @@ test("ubl", FILES.ubl, [
   "an invoice": [...ublAs("Invoice"), /^rejected: .*root element is <Invoice>/],
 });
 
-const group = (level) => ['lineNumber="1"', `$& itemType="composite" ${level}`, 'lineNumber="2"', '$& parentLineNumber="1"'];
+const group = (
+  level,
+) => ['lineNumber="1"', `$& itemType="composite" ${level}`, 'lineNumber="2"', '$& parentLineNumber="1"'];
 
 test("cxml", FILES.cxml, [
   "PO-7002 | 2026-06-23 | USD | 1270.00",
@@ -182,8 +205,20 @@ test("opentrans", FILES.opentrans, [
   "PO-7004 | 2026-06-23 | 2026-06-30 | EUR | 32.50 | Office West, 50667, Köln",
   "1 | 000731 | Paper bags | 500 | C62 | 0.065 | 32.50",
 ], {
-  "version 1.0": [/PRODUCT_ID/g, "ARTICLE_ID", /_PID/g, "_AID", /PRODUCT_PRICE_FIX/g, "ARTICLE_PRICE", /000731 .* 32\.50$/],
-  "an allowance and no line amount": ["</PRODUCT_PRICE_FIX>", "<ALLOW_OR_CHARGES_FIX/>$&", /^rejected: .*PRICE_LINE_AMOUNT/],
+  "version 1.0": [
+    /PRODUCT_ID/g,
+    "ARTICLE_ID",
+    /_PID/g,
+    "_AID",
+    /PRODUCT_PRICE_FIX/g,
+    "ARTICLE_PRICE",
+    /000731 .* 32\.50$/,
+  ],
+  "an allowance and no line amount": [
+    "</PRODUCT_PRICE_FIX>",
+    "<ALLOW_OR_CHARGES_FIX/>$&",
+    /^rejected: .*PRICE_LINE_AMOUNT/,
+  ],
 });
 
 test("shopify", FILES.shopify, [
@@ -220,9 +255,4 @@ Deno.test("a mapper extends a built-in one, and keeps its other fields", async (
   const ubl = await loadMapper(new URL("../../mappers/ubl.ts", import.meta.url).pathname);
   assert.equal((await read(ubl, fixture("orders/ubl-order.xml"))).orders[0].supplierCode, "UBL");
   assert.match(await reportOf(ubl, fixture("orders/x12-850.edi")), /is an X12 interchange/);
-});
-
-Deno.test("an 850 and its 860, and an ORDERS and its ORDCHG, end as the changed orders", async () => {
-  const feed = (name, keys) => ({ from: name, pattern: ".*", min_age: 0, mapper: `filehub:${name}`, ...keys });
-  using hub = new Hub({ intake: { x12: feed("x12", { supplier: "ACME" }), edifact: feed("edifact") } });
 });

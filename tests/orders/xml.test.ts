@@ -40,6 +40,13 @@ const SAME = {
     <!ENTITY % p "x"><!ENTITY w "&#87;"><!ATTLIST purchaseOrder currency CDATA "USD">]>` +
     CLEAN.replace("Whole", "&w;hole").replace(' currency="USD"', ""),
   "character references": CLEAN.replace("Whole", "&#87;h&#x6F;le"),
+  "names that JavaScript's objects have": CLEAN.replace(
+    "<items>",
+    '<constructor/><__proto__ toString="1">x</__proto__>$&',
+  ),
+  "an instruction with a lone quote": CLEAN.replace("<items>", "<?note it's ?>$&"),
+  "an ampersand in a comment and in CDATA": CLEAN.replace("<items>", "<!-- a & b --><a><![CDATA[&c; &]]></a>$&"),
+  "a long attachment before the lines": CLEAN.replace("<items>", `<file>${"QUJD".repeat(600_000)}</file>$&`),
   "single quotes and spaces": CLEAN.replace(/="([^"]*)"/g, " = ' $1 '"),
 };
 
@@ -62,6 +69,15 @@ const REJECTED = {
   "an unknown entity": [CLEAN.replace("Whole ", "Whole&nbsp;"), /line 3: "&nbsp;" is not an entity/],
   "a reference to NUL": [CLEAN.replace("Whole", "&#0;"), /line 3: "&#0;" is not a character/],
   "half a surrogate pair": [CLEAN.replace("Whole", "&#xD800;"), /is not a character/],
+  "a bare ampersand": [CLEAN.replace("Whole Milk", "Salt & pepper"), /^line 3: .*"&" stands alone; write it as &amp;/],
+  "a control character": [CLEAN.replace("Whole ", "Whole\v"), /^line 3: .*control character U\+000B/],
+  "a bare <": [CLEAN.replace("<items>", "<note>1 < 2</note>$&"), /^line 2: .*write it as &lt;/],
+  "an undeclared prefix": [CLEAN.replace("<items>", "<p:note/>$&"), /^line 2: .*prefix "p" is never declared/],
+  "markup before the declaration": [`<b>Notice</b>\n${declared("UTF-8")}`, /^line 2: .*"<b>Notice<\/b>" comes before/],
+  "a false declaration": [
+    Buffer.from(declared("UTF-8", CLEAN.replace("Milk", "Käse")), "latin1"),
+    /^line 4: .*declaration outranks/,
+  ],
   "an external entity": [
     `<!DOCTYPE a [<!ENTITY x SYSTEM "filehub.toml">]>${CLEAN.replace("Milk", "&x;")}`,
     /"x" is external/,
@@ -110,4 +126,20 @@ Deno.test("paths choose by qualifier, and one that finds two values is a fault",
     assert.equal(await priceOf(source), "2.00", String(source));
   }
   assert.match(await reportOf(withFields({ unitPrice: "p/v" }), text), /more than one value: "9" and "2"/);
+});
+
+Deno.test("in a large file, a path reaches what stands before and after the order, and a fault keeps its line", async () => {
+  const orders = Array.from({ length: 300 }, (_, n) => CLEAN.replace("55012", n)).join("");
+  const text = `<batch><price code="EGG-012">9</price>${orders}<price code="MLK-220">2</price><in>EUR</in></batch>`;
+  const unitPrice = (item) => item.text(`/batch/price[@code='${item.text("@code")}']`);
+  const mapper = { ...withFields({ currency: "../in", unitPrice }), order: "/batch/purchaseOrder" };
+  const totals = (await read(mapper, text)).orders.map(({ orderTotal, currency }) => `${orderTotal} ${currency}`);
+  assert.deepEqual(totals, Array(300).fill("1750.00 EUR"));
+  assert.match(await reportOf(mapper, text.replace(/(HS-299[^]*)"150"/, '$1"x"')), /^line 1798, column @units/);
+});
+
+Deno.test("an element named constructor can be read, and a space before the declaration does not hide it", async () => {
+  const text = `\r\n ${declared("ISO-8859-1", CLEAN.replace("/>", "><constructor>Käse</constructor></item>"))}`;
+  const { orders } = await read(withFields({ description: "constructor" }), Buffer.from(text, "latin1"));
+  assert.equal(orders[0].lines[0].description, "Käse");
 });

@@ -1,9 +1,8 @@
 /** Orders that others have published, which stay outside the project. Each comes with its expected values. */
 import assert from "node:assert/strict";
 import Big from "big.js";
-import cxml from "../../mappers/cxml.ts";
-import ubl from "../../mappers/ubl.ts";
-import { read } from "../support/orders.ts";
+import { loadMapper } from "../../lib/orders/load-mapper.ts";
+import { read, reportOf } from "../support/orders.ts";
 
 const PRICE = "SpecifiedLineTradeAgreement/NetPriceProductTradePrice";
 
@@ -24,32 +23,25 @@ const orderX = {
   },
 };
 
-const sap = {
-  supplier: "SAP",
-  format: "xml",
-  order: "/ORDERS05/IDOC",
-  lines: "E1EDP01",
-  fields: {
-    orderId: "E1EDK02[QUALF='001']/BELNR",
-    orderDate: "E1EDK02[QUALF='001']/DATUM",
-    currency: "E1EDK01/CURCY",
-    sku: (line) => line.text("E1EDP19[QUALF='002']/IDTNR") || line.text("E1EDP19[QUALF='003']/IDTNR"),
-    description: "E1EDP19[QUALF='002']/KTEXT",
-    quantity: "MENGE",
-    unitPrice: "VPREI",
-    priceQuantity: "PEINH",
-    lineTotal: "NETWR",
-  },
+const MAPPERS = {
+  "ubl-2.1": await loadMapper("filehub:ubl"),
+  "cxml-coupa": await loadMapper("filehub:cxml"),
+  "order-x-comfort": orderX,
+  "sap-orders05-ordrsp": await loadMapper("filehub:idoc"),
 };
 
-const MAPPERS = { "ubl-2.1": ubl, "cxml-coupa": cxml, "order-x-comfort": orderX, "sap-orders05-ordrsp": sap };
+function publicText(path) {
+  const folder = Deno.env.get("FILEHUB_PUBLIC_FILES");
+  assert.ok(folder, "Set FILEHUB_PUBLIC_FILES to the folder of public orders and feeds");
+  return Deno.readTextFileSync(`${folder}/${path}`);
+}
 
 for (const [name, mapper] of Object.entries(MAPPERS)) {
   Deno.test(`the public order ${name}`, async () => {
-    const folder = Deno.env.get("FILEHUB_PUBLIC_FILES");
-    assert.ok(folder, "Set FILEHUB_PUBLIC_FILES to the folder of public orders and feeds");
-    const { orders } = await read(mapper, await Deno.readFile(`${folder}/orders/${name}.xml`));
-    const expected = JSON.parse(await Deno.readTextFile(`${folder}/orders/${name}.expected.json`)).orders;
+    const text = publicText(`orders/${name}.xml`);
+    if (name.endsWith("ordrsp")) assert.match(await reportOf(mapper, text), /\(MESTYP\) is "ORDRSP"/);
+    const { orders } = await read(mapper, text.replace(">ORDRSP<", ">ORDERS<"));
+    const expected = JSON.parse(publicText(`orders/${name}.expected.json`)).orders;
     assert.deepEqual(
       orders.map(({ orderId, orderDate, currency, lines }) => [
         [orderId, orderDate, currency],
@@ -66,5 +58,53 @@ for (const [name, mapper] of Object.entries(MAPPERS)) {
         ]),
       ]),
     );
+  });
+}
+
+const TEST_X12 = ["*T*>", "*P*>", /test interchange/];
+
+/** Each fault of a file, as the edit that mends it and what the report must say until then. */
+const FAULTS = {
+  "edi/edifact-daxaholic-release.edi": [["UNZ+1+1234567", "UNZ+1+1", /\(UNZ\): the control reference is "1234567"/]],
+  "edi/edifact-staedi-group.edi": [
+    ["UNT+21", "UNT+18", /\(UNT\): the count is 21, but the message holds 18/],
+    ["EANCOM+1'", "EANCOM'", /test interchange/],
+  ],
+  "edi/edifact-vscode-oneline.edi": [],
+  "edi/x12850-nodex12-newline.edi": [],
+  "edi/x12850-staedi-mixed810.edi": [TEST_X12],
+  "edi/x12850-vscode-sublines.edi": [
+    ["CTT*1*200", "CTT*2*6", /count of lines is 1, but there are 2[^]*quantities is 200, but they add up to 6/],
+    ["SAC*A***100.00", "SAC*A****10000", /no amount in SAC05/],
+  ],
+  "edi/x12860-vscode-two.edi": [TEST_X12],
+  "json/json-shopify.json": [[/(?<="total_line_items_price": ?)"398.00"/, '"597.00"', /398\.00, .* add up to 597\.00/]],
+};
+
+for (const [path, faults] of Object.entries(FAULTS)) {
+  Deno.test(`the public order ${path}`, async () => {
+    const mapper = await loadMapper(`filehub:${path.match(/x12|edifact|shopify/)[0]}`);
+    const options = { currency: "USD" };
+    let text = publicText(path);
+    for (const [fault, mended, report] of faults) {
+      assert.match(await reportOf(mapper, text, options), report);
+      text = text.replace(fault, mended);
+    }
+    const { orders, report = "" } = await read(mapper, text, options);
+    const expected = JSON.parse(publicText(path.replace(/\.\w+$/, ".expected.json"))).orders;
+    const values = ({ orderId, orderDate, currency, lines }) => [
+      [orderId, orderDate, currency ?? "USD"],
+      lines.map(({ lineId, quantity, unit, unitPrice }) => [lineId, +quantity, unit ?? null, unitPrice && +unitPrice]),
+    ];
+    assert.deepEqual(orders.map(values), expected.map(values));
+    for (const [index, { lines, kind }] of expected.entries()) {
+      assert.equal(orders[index].action, kind);
+      // The seller's code is the SKU wherever there is one.
+      const skus = lines.map((
+        { codes },
+      ) => (codes.find((code) => /^(VN|SA):/.test(code)) ?? codes.find((code) => /^UP:/.test(code)) ?? codes[0]));
+      assert.deepEqual(orders[index].lines.map(({ sku }) => sku), skus.map((code) => code.replace(/^\w+:/, "")));
+    }
+    assert.equal(report.includes('2 transaction sets of type "810"'), path.includes("810"));
   });
 }

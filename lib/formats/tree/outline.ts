@@ -76,7 +76,9 @@ export class Outline implements Disposable {
     const kept = new Map<Run, TreeElement[]>();
     let last: { run: Run; elements: TreeElement[] } | undefined;
     const read = (run: Run): TreeElement[] => {
-      if (last?.run !== run) last = { run, elements: run.large ? [this.readLarge(run, parent)] : this.read(run, parent) };
+      if (last?.run !== run) {
+        last = { run, elements: run.large ? [this.readLarge(run, parent)] : this.read(run, parent) };
+      }
       return last.elements;
     };
     const holding = (name: string): Run[] => runs.filter(({ names }) => name === "*" || names.includes(name));

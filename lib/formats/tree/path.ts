@@ -87,7 +87,9 @@ function compileStep(name: string, filter?: string): Step {
     [, path, value],
   ): Condition => (compilePath(path), { path, value: value?.slice(1, -1) }));
   const passes = (element: TreeElement): boolean =>
-    anyOf.some(({ path, value }) => value === undefined ? matches(element, path) : select(element, path).some(({ text }) => text === value));
+    anyOf.some(({ path, value }) =>
+      value === undefined ? matches(element, path) : select(element, path).some(({ text }) => text === value)
+    );
   const [{ path, value }] = anyOf;
   return {
     find(element) {

@@ -66,7 +66,9 @@ export function meaning<T>(table: Record<string, T>, code: string, what: string)
 
 export function decimal(text: string): Decimal {
   const value = numbers.read(text);
-  return value instanceof BadValue ? refuse(`needs a value that ${text && `is ${quote(text)}, which `}${value.message}`) : value;
+  return value instanceof BadValue
+    ? refuse(`needs a value that ${text && `is ${quote(text)}, which `}${value.message}`)
+    : value;
 }
 
 /** "" for no amounts at all. */
@@ -110,9 +112,10 @@ export function joined(record: SourceRecord | undefined, ...paths: string[]): st
   return paths.flatMap((path) => record?.all(path).map((part) => part.text(".")) ?? []).filter(Boolean).join(", ");
 }
 
-/** EDI's older dates lack the century. */
-export function withCentury(date: string): string {
-  return /^\d{6}$/.test(date) ? `${date < "70" ? 20 : 19}${date}` : date;
+/** From YYYYMMDD, or from the YYMMDD of older EDI. Anything else stays as it is. */
+export function isoDate(date: string): string {
+  const digits = /^\d{6}$/.test(date) ? `${date < "70" ? 20 : 19}${date}` : date;
+  return digits.replace(/^(\d{4})(\d\d)(\d\d)$/, "$1-$2-$3");
 }
 
 /** A product's codes as [qualifier, code], and the code of the first of these qualifiers that is among them. */

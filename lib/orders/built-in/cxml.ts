@@ -1,7 +1,19 @@
 /** cXML's OrderRequest. */
 import type { Decimal } from "../../formats/decimal.ts";
 import type { SourceRecord } from "../mapper.ts";
-import { builtIn, decimal, first, joined, lineAmount, meaning, only, refuse, sameCurrency, signed, sum } from "./common.ts";
+import {
+  builtIn,
+  decimal,
+  first,
+  joined,
+  lineAmount,
+  meaning,
+  only,
+  refuse,
+  sameCurrency,
+  signed,
+  sum,
+} from "./common.ts";
 
 const HEADER = "/cXML/Request/OrderRequest/OrderRequestHeader";
 const PRICE = "ItemDetail/UnitPrice/Money";
@@ -35,7 +47,8 @@ export default builtIn({
       return (/^not available$/i.test(code) ? "" : code) || item.text("ItemID/BuyerPartID") || null;
     },
     description: (item) => first(item, "ItemDetail/Description", "ItemDetail/Description/ShortName"),
-    quantity: (item) => item.text("@isReturn") === "yes" ? refuse("is a return, which is not handled") : item.text("@quantity"),
+    quantity: (item) =>
+      item.text("@isReturn") === "yes" ? refuse("is a return, which is not handled") : item.text("@quantity"),
     unit: "ItemDetail/UnitOfMeasure",
     unitPrice: priceOf,
     priceQuantity: priceQuantityOf,
@@ -75,13 +88,17 @@ function isPricedElsewhere(item: SourceRecord): boolean {
   for (const seen = new Set<string>();;) {
     const number = member.text("@parentLineNumber");
     if (number === "") return false;
-    const [group] = /^[\w.-]+$/.test(number) && !seen.has(number) ? item.all(`../ItemOut[@lineNumber='${number}']`) : [];
+    const [group] = /^[\w.-]+$/.test(number) && !seen.has(number)
+      ? item.all(`../ItemOut[@lineNumber='${number}']`)
+      : [];
     if (!group) refuse("is that of a member of an item group which the order lacks");
     const level = group.text("@compositeItemType");
     if (level === "groupLevel") return true;
     if (level === "" && !decimal(group.text(PRICE) || "0").eq(0)) {
       if (decimal(item.text(PRICE) || "0").eq(0)) return true;
-      refuse(`is given for both this item and its group, line ${number}, and no compositeItemType says which is charged`);
+      refuse(
+        `is given for both this item and its group, line ${number}, and no compositeItemType says which is charged`,
+      );
     }
     seen.add(number);
     member = group;

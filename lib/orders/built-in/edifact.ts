@@ -1,24 +1,46 @@
 /** EDIFACT's and EANCOM's ORDERS, and ORDCHG, which carries only the lines that change. */
 import type { SourceRecord } from "../mapper.ts";
-import { builtIn, codeOf, controlSum, first, joined, lineAmount, meaning, only, refuse, sameCurrency, sameUnit, sum, withCentury } from "./common.ts";
+import {
+  builtIn,
+  codeOf,
+  controlSum,
+  first,
+  isoDate,
+  joined,
+  lineAmount,
+  meaning,
+  only,
+  refuse,
+  sameCurrency,
+  sameUnit,
+  sum,
+} from "./common.ts";
 import { allowancesOf, chargedPrice } from "./edifact-prices.ts";
 
 /** Element 1225. An ORDERS that says "change" does not say whether its lines are all of the order's. */
-const ORDER_FUNCTIONS = { "": "new", 9: "new", 6: "new", 7: "new", 31: "new", 42: "new", 5: "replace", 1: "cancel", 3: "cancel" };
+const ORDER_FUNCTIONS = {
+  "": "new",
+  9: "new",
+  6: "new",
+  7: "new",
+  31: "new",
+  42: "new",
+  5: "replace",
+  1: "cancel",
+  3: "cancel",
+};
 const CHANGE_FUNCTIONS = { "": "change", 4: "change", 9: "change", 1: "cancel", 3: "cancel" };
 /** Element 1229. */
 const LINE_ACTIONS = { 1: "add", 2: "delete", 3: "change", 4: "keep", 11: "keep" };
 /** Element 2379: how many characters the day takes. A time, or the end of a period, may follow it. */
 const DAY_LENGTHS = { "": 8, 101: 6, 102: 8, 201: 6, 202: 6, 203: 8, 204: 8, 205: 8, 303: 8, 304: 8, 718: 8 };
 
-const SELLER_CODES = ["SA", "VN", "VP"];
 const GTINS = ["SRV", "EN", "UP", "IB"];
 const BUYER_CODES = ["BP", "IN"];
-const SKUS = [...SELLER_CODES, ...GTINS, ...BUYER_CODES];
+const SKUS = ["SA", "VN", "VP", ...GTINS, ...BUYER_CODES];
 
 const isChange = (order: SourceRecord): boolean => order.text("2") === "ORDCHG";
 const inChange = (line: SourceRecord): boolean => line.text("../2") === "ORDCHG";
-const keepsValues = (line: SourceRecord): boolean => inChange(line) && line.text("2") !== "1";
 const quantityOf = (line: SourceRecord): string => only(line, "QTY[1='21']/1.2") || only(line, "QTY[1='1']/1.2");
 const unitOf = (line: SourceRecord): string => first(line, "QTY[1='21']/1.3", "QTY[1='1']/1.3");
 const deliveryDateOf = (record: SourceRecord): string => dateOf(record, "DTM[1='2'] | DTM[1='63']");
@@ -48,20 +70,21 @@ export default builtIn({
     orderTotal: (order) => isChange(order) ? "" : controlSum(order.text("UNS/MOA[1='79']/1.2"), adjustmentOf(order)),
 
     // A change numbers its own lines, and may refer to the order's.
-    lineId: (line) => inChange(line) ? first(line, "RFF[1='ON' or 1='LI']/1.3", "RFF[1='LI']/1.2", "1") : first(line, "RFF[1='LI']/1.3", "RFF[1='LI']/1.2", "1"),
+    lineId: (line) =>
+      inChange(line)
+        ? first(line, "RFF[1='ON' or 1='LI']/1.3", "RFF[1='LI']/1.2", "1")
+        : first(line, "RFF[1='LI']/1.3", "RFF[1='LI']/1.2", "1"),
     lineAction(line) {
       if (line.text("4.2")) refuse("this is a sub-line of another, which is not handled");
       return inChange(line) || line.text("2") === "2" ? meaning(LINE_ACTIONS, line.text("2"), "the action in LIN") : "";
     },
-    // A changed line often repeats only some of its codes, and a lesser one must not replace the one stored.
-    sku: (line) =>
-      keepsValues(line) ? codeOf(codesOf(line), SELLER_CODES) : codeOf(codesOf(line), SKUS) || first(line, "3", "PIA[1='5']/2") || null,
+    sku: (line) => codeOf(codesOf(line), SKUS) || first(line, "3", "PIA[1='5']/2") || null,
     description: (line) => line.all("IMD").map((imd) => imd.text("3.4") + imd.text("3.5")).filter(Boolean).join(" "),
     quantity: quantityOf,
     unit: unitOf,
     unitPrice(line) {
       sameCurrency(line.text("../CUX/1.2") || "not named", first(line, "CUX/1.2", "PRI/CUX/1.2", "MOA/1.3"));
-      return chargedPrice(line)?.text("1.2") || (keepsValues(line) ? "" : null);
+      return chargedPrice(line)?.text("1.2") || null;
     },
     priceQuantity(line) {
       const price = chargedPrice(line);
@@ -73,7 +96,7 @@ export default builtIn({
       const stated = only(line, "MOA[1='203']/1.2");
       if (stated || !line.has("ALC")) return stated;
       const price = chargedPrice(line);
-      if (price ? price.text("1") === "AAA" : !keepsValues(line)) return "";
+      if (price ? price.text("1") === "AAA" : !inChange(line)) return "";
       const amount = lineAmount(quantityOf(line), price?.text("1.2") ?? "", price?.text("1.5"));
       return sum([amount, ...allowancesOf(line, amount)]);
     },
@@ -103,7 +126,7 @@ function codesOf(line: SourceRecord): [string, string][] {
 
 function dateOf(record: SourceRecord, path: string): string {
   const [dtm] = record.all(path);
-  return dtm ? withCentury(dtm.text("1.2").slice(0, meaning(DAY_LENGTHS, dtm.text("1.3"), "the format in DTM"))) : "";
+  return dtm ? isoDate(dtm.text("1.2").slice(0, meaning(DAY_LENGTHS, dtm.text("1.3"), "the format in DTM"))) : "";
 }
 
 function adjustmentOf(order: SourceRecord): string {

@@ -1,6 +1,6 @@
 /** SAP's ORDERS05 IDoc as XML, with the message types ORDERS and ORDCHG. */
 import type { SourceRecord } from "../mapper.ts";
-import { builtIn, first, joined, meaning, refuse, sameCurrency, sameUnit } from "./common.ts";
+import { builtIn, first, isoDate, joined, meaning, refuse, sameCurrency, sameUnit } from "./common.ts";
 
 /** An order's confirmation, ORDRSP, has the same form, and is no order. */
 const MESSAGE_TYPES = { ORDERS: "new", ORDCHG: "change" };
@@ -10,11 +10,11 @@ const NET_VALUE = "E1EDS01[SUMID='002']/SUMME";
 
 const isChange = (order: SourceRecord): boolean => order.text("EDI_DC40/MESTYP") === "ORDCHG";
 const inChange = (line: SourceRecord): boolean => line.text("../EDI_DC40/MESTYP") === "ORDCHG";
-const unknown = (line: SourceRecord): "" | null => inChange(line) && line.text("ACTION") !== "001" ? "" : null;
 const codeOf = (line: SourceRecord, qualifier: string): string =>
   first(line, `E1EDP19[QUALF='${qualifier}']/IDTNR_LONG`, `E1EDP19[QUALF='${qualifier}']/IDTNR`);
 /** SAP writes an empty date as zeros. */
-const dateAt = (record: SourceRecord, ...paths: string[]): string => first(record, ...paths).replace(/^0+$/, "");
+const dateAt = (record: SourceRecord, ...paths: string[]): string =>
+  isoDate(first(record, ...paths).replace(/^0+$/, ""));
 
 export default builtIn({
   format: "xml",
@@ -27,38 +27,52 @@ export default builtIn({
       return order.text("E1EDK01/ACTION") === WHOLE_ORDER_REVERSED ? "cancel" : action;
     },
     orderId: (order) => first(order, "E1EDK02[QUALF='001']/BELNR", "E1EDK01/BELNR"),
-    orderDate: (order) => isChange(order) ? "" : dateAt(order, "E1EDK02[QUALF='001']/DATUM", "E1EDK03[IDDAT='012']/DATUM"),
+    orderDate: (order) =>
+      isChange(order) ? "" : dateAt(order, "E1EDK02[QUALF='001']/DATUM", "E1EDK03[IDDAT='012']/DATUM"),
     currency: "E1EDK01/CURCY",
     deliveryDate: (order) => dateAt(order, "E1EDK03[IDDAT='002']/DATUM"),
     // SAP spreads the header's conditions over the lines, and only the order's net value can confirm that.
     orderTotal(order) {
       const total = isChange(order) ? "" : order.text(NET_VALUE);
-      return total || !order.has("E1EDK05") ? total : refuse("is needed to tell whether the lines include the conditions in E1EDK05");
+      return total || !order.has("E1EDK05")
+        ? total
+        : refuse("is needed to tell whether the lines include the conditions in E1EDK05");
     },
 
     lineId: "POSEX",
     lineAction: (line) =>
       inChange(line) || line.text("ACTION") === "003" ? meaning(LINE_ACTIONS, line.text("ACTION"), "ACTION") : "",
-    sku: (line) => codeOf(line, "002") || codeOf(line, "003") || codeOf(line, "001") || unknown(line),
+    sku: (line) => codeOf(line, "002") || codeOf(line, "003") || codeOf(line, "001") || null,
     description: (line) => first(line, "E1EDP19[QUALF='002']/KTEXT", "E1EDP19/KTEXT"),
     quantity: "MENGE",
     unit: "MENEE",
     unitPrice(line) {
       sameCurrency(line.text("../E1EDK01/CURCY"), line.text("CURCY"));
-      return line.text("VPREI") || unknown(line);
+      return line.text("VPREI") || null;
     },
     priceQuantity(line) {
       sameUnit(line.text("MENEE"), line.text("PMENE"));
       return line.text("PEINH");
     },
     lineTotal: (line) =>
-      line.text("NETWR") || (line.has("E1EDP05") ? refuse("is needed in NETWR, since the line has conditions (E1EDP05)") : ""),
+      line.text("NETWR") ||
+      (line.has("E1EDP05") ? refuse("is needed in NETWR, since the line has conditions (E1EDP05)") : ""),
   },
   extra: {
     order: {
       buyerReference: (order) => order.text("E1EDKA1[PARVW='AG']/IHREZ"),
       shipTo: (order) =>
-        joined(order.all("E1EDKA1[PARVW='WE']")[0], "NAME1", "NAME2", "STRAS", "STRS2", "PSTLZ", "ORT01", "REGIO", "LAND1"),
+        joined(
+          order.all("E1EDKA1[PARVW='WE']")[0],
+          "NAME1",
+          "NAME2",
+          "STRAS",
+          "STRS2",
+          "PSTLZ",
+          "ORT01",
+          "REGIO",
+          "LAND1",
+        ),
       shipToId: (order) => first(order, "E1EDKA1[PARVW='WE']/PARTN", "E1EDKA1[PARVW='WE']/LIFNR"),
     },
     line: {

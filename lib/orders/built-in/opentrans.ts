@@ -4,7 +4,8 @@ import { builtIn, first, joined, only, refuse, sameCurrency } from "./common.ts"
 
 const INFO = "ORDER_HEADER/ORDER_INFO";
 const CURRENCY = `${INFO}/CURRENCY | ${INFO}/PRICE_CURRENCY`;
-const SHIP_TO = `${INFO}/PARTIES/PARTY[PARTY_ROLE='delivery'] | ${INFO}/ORDER_PARTIES/SHIPMENT_PARTIES/DELIVERY_PARTY/PARTY`;
+const SHIP_TO =
+  `${INFO}/PARTIES/PARTY[PARTY_ROLE='delivery'] | ${INFO}/ORDER_PARTIES/SHIPMENT_PARTIES/DELIVERY_PARTY/PARTY`;
 const ADDRESS = ["NAME", "NAME2", "NAME3", "STREET", "ZIP", "CITY", "STATE", "COUNTRY_CODED"];
 
 const inProduct = (name: string): string => `PRODUCT_ID/${name} | ARTICLE_ID/${name}`;
@@ -27,7 +28,9 @@ export default builtIn({
     deliveryDate: (order) => deliveryDateIn(order, `${INFO}/DELIVERY_DATE`),
     // TOTAL_AMOUNT is no control sum here, since senders differ on whether it includes tax.
     adjustment: (order) =>
-      order.has("ORDER_SUMMARY/ALLOW_OR_CHARGES_FIX") ? refuse("is given in ALLOW_OR_CHARGES_FIX, which is not handled") : "",
+      order.has("ORDER_SUMMARY/ALLOW_OR_CHARGES_FIX")
+        ? refuse("is given in ALLOW_OR_CHARGES_FIX, which is not handled")
+        : "",
 
     lineId: "LINE_ITEM_ID",
     sku: (item) => first(item, SELLER_CODE, GTIN, BUYER_CODE) || null,

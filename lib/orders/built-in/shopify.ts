@@ -8,7 +8,8 @@ const optional = (record: SourceRecord, path: string): string => record.has(path
 const amountAt = (record: SourceRecord, path: string): Decimal => decimal(optional(record, path) || "0");
 
 /** An order's own columns are filled on its first row alone. */
-const onFirstRow = (read: (row: SourceRecord) => string) => (row: SourceRecord): string => (optional(row, "Total") || optional(row, "Subtotal")) && read(row);
+const onFirstRow = (read: (row: SourceRecord) => string) => (row: SourceRecord): string =>
+  (optional(row, "Total") || optional(row, "Subtotal")) && read(row);
 const csvAdjustment = (row: SourceRecord): Decimal => amountAt(row, "Shipping").minus(amountAt(row, "Discount Amount"));
 
 export default builtIn({
@@ -41,7 +42,10 @@ export default builtIn({
 });
 
 const jsonAdjustment = (order: SourceRecord): string =>
-  sum([...order.all("shipping_lines").map((line) => amountAt(line, "price")), amountAt(order, "total_discounts").neg()]);
+  sum([
+    ...order.all("shipping_lines").map((line) => amountAt(line, "price")),
+    amountAt(order, "total_discounts").neg(),
+  ]);
 
 export const json = builtIn({
   format: "json",
@@ -53,14 +57,15 @@ export const json = builtIn({
     orderDate: "created_at",
     currency: "currency",
     adjustment: jsonAdjustment,
-    orderTotal: (order) =>
-      controlSum(order.text("total_line_items_price"), jsonAdjustment(order)),
+    orderTotal: (order) => controlSum(order.text("total_line_items_price"), jsonAdjustment(order)),
     lineId: "id",
     sku: (line) => line.text("sku") || null,
     description: (line) => first(line, "name", "title"),
     quantity(line) {
       const [placed, current] = [line.text("quantity"), line.text("current_quantity")];
-      return current === "" || current === placed ? placed : refuse(`was ${placed} and is now ${current}; an edited or refunded order is not handled`);
+      return current === "" || current === placed
+        ? placed
+        : refuse(`was ${placed} and is now ${current}; an edited or refunded order is not handled`);
     },
     unitPrice: "price",
   },
@@ -68,7 +73,17 @@ export const json = builtIn({
     order: {
       buyerReference: "po_number",
       shipTo: (order) =>
-        joined(order.all("shipping_address")[0], "name", "company", "address1", "address2", "zip", "city", "province_code", "country_code"),
+        joined(
+          order.all("shipping_address")[0],
+          "name",
+          "company",
+          "address1",
+          "address2",
+          "zip",
+          "city",
+          "province_code",
+          "country_code",
+        ),
     },
   },
 });

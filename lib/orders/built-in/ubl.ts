@@ -1,11 +1,33 @@
 /** UBL 2 and Peppol BIS: Order, OrderChange and OrderCancellation. */
 import type { Decimal } from "../../formats/decimal.ts";
 import type { SourceRecord } from "../mapper.ts";
-import { builtIn, controlSum, decimal, first, joined, lineAmount, meaning, only, sameCurrency, sameUnit, signed, sum } from "./common.ts";
+import {
+  builtIn,
+  controlSum,
+  decimal,
+  first,
+  joined,
+  lineAmount,
+  meaning,
+  only,
+  sameCurrency,
+  sameUnit,
+  signed,
+  sum,
+} from "./common.ts";
 
 const IS_CHARGE = { true: true, 1: true, false: false, 0: false };
 const DELETED = ["2", "Cancelled", "Deleted"];
-const ADDRESS = ["StreetName", "BuildingNumber", "AdditionalStreetName", "AddressLine/Line", "PostalZone", "CityName", "CountrySubentity", "Country/IdentificationCode"];
+const ADDRESS = [
+  "StreetName",
+  "BuildingNumber",
+  "AdditionalStreetName",
+  "AddressLine/Line",
+  "PostalZone",
+  "CityName",
+  "CountrySubentity",
+  "Country/IdentificationCode",
+];
 
 const isNew = (order: SourceRecord): boolean => order.has("/Order");
 
@@ -26,7 +48,12 @@ export default builtIn({
     lineId: "ID",
     lineAction: (line) => DELETED.includes(line.text("LineStatusCode")) ? "delete" : "",
     sku: (line) =>
-      first(line, "Item/SellersItemIdentification/ID", "Item/StandardItemIdentification/ID", "Item/BuyersItemIdentification/ID") || null,
+      first(
+        line,
+        "Item/SellersItemIdentification/ID",
+        "Item/StandardItemIdentification/ID",
+        "Item/BuyersItemIdentification/ID",
+      ) || null,
     description: (line) => first(line, "Item/Name", "Item/Description"),
     quantity: "Quantity",
     unit: "Quantity/@unitCode",
@@ -89,5 +116,6 @@ function allowancesOf(record: SourceRecord): Decimal[] {
 function adjustmentOf(order: SourceRecord): string {
   const total = (name: string, isCharge: boolean): Decimal[] =>
     order.all(`AnticipatedMonetaryTotal/${name}`).map((amount) => signed(decimal(amount.text(".")), isCharge));
-  return sum(allowancesOf(order)) || sum([...total("ChargeTotalAmount", true), ...total("AllowanceTotalAmount", false)]);
+  return sum(allowancesOf(order)) ||
+    sum([...total("ChargeTotalAmount", true), ...total("AllowanceTotalAmount", false)]);
 }

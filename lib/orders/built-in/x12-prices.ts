@@ -27,7 +27,10 @@ const BASES: Record<string, { per: number; unit?: string }> = Object.fromEntries
   ] as const).flatMap(([codes, per, unit]) => codes.split(" ").map((code) => [code, { per, unit }])),
 );
 /** These say what kind of price it is, which is then for one of the unit ordered. */
-const PRICE_KINDS = new Set(["", ..."UM AP CA CP CT DI DR DS ES FX NC NE NQ NS NT PQ PR PV QT RT ST TB VQ WH".split(" ")]);
+const PRICE_KINDS = new Set([
+  "",
+  ..."UM AP CA CP CT DI DR DS ES FX NC NE NQ NS NT PQ PR PV QT RT ST TB VQ WH".split(" "),
+]);
 const PIECES_IN = new Map([["DZ", 12], ["HU", 100], ["GS", 144], ["TH", 1000]]);
 
 const IS_CHARGE = { A: false, C: true };

@@ -1,28 +1,52 @@
 /** X12's 850, a purchase order, and 860, which carries only the lines that change. */
 import type { SourceRecord } from "../mapper.ts";
-import { builtIn, codeOf, decimal, first, joined, lineAmount, meaning, refuse, sameCurrency, sum, withCentury } from "./common.ts";
+import {
+  builtIn,
+  codeOf,
+  decimal,
+  first,
+  isoDate,
+  joined,
+  lineAmount,
+  meaning,
+  refuse,
+  sameCurrency,
+  sum,
+} from "./common.ts";
 import { allowancesOf, priceQuantity } from "./x12-prices.ts";
 
 /** Element 353. An 850 that says "change" does not say whether its lines are all of the order's. */
 const ORDER_PURPOSES = { "00": "new", "06": "new", "07": "new", "05": "replace", "01": "cancel", "03": "cancel" };
 const CHANGE_PURPOSES = { "00": "change", "04": "change", "01": "cancel", "03": "cancel" };
 /** Element 670. */
-const LINE_ACTIONS = { AI: "add", DI: "delete", NC: "keep", CA: "change", CT: "change", PC: "change", PQ: "change", QD: "change", QI: "change", RQ: "change", RZ: "change" };
-const KEEPS_QUANTITY = ["CT", "PC"];
+const LINE_ACTIONS = {
+  AI: "add",
+  DI: "delete",
+  NC: "keep",
+  CA: "change",
+  CT: "change",
+  PC: "change",
+  PQ: "change",
+  QD: "change",
+  QI: "change",
+  RQ: "change",
+  RZ: "change",
+};
+const KEEPS_QUANTITY = ["CT", "PC", "DI"];
 
-const SELLER_CODES = ["VN", "VP", "VC"];
 const GTINS = ["UP", "EN", "UK", "UA", "IB"];
 const BUYER_CODES = ["BP", "IN", "SK", "CB", "PI"];
-const SKUS = [...SELLER_CODES, ...GTINS, ...BUYER_CODES, "MG"];
+const SKUS = ["VN", "VP", "VC", ...GTINS, ...BUYER_CODES, "MG"];
 /** Where each qualifier of a product code stands in PO1, and in POC. */
-const CODE_PLACES = [6, 8].map((start) => Array.from({ length: 10 }, (_, n) => [`${start + 2 * n}`, `${start + 2 * n + 1}`]));
+const CODE_PLACES = [6, 8].map((start) =>
+  Array.from({ length: 10 }, (_, n) => [`${start + 2 * n}`, `${start + 2 * n + 1}`])
+);
 
 /** A line is a POC, whose elements after the quantity stand two places later than PO1's. */
 const isChange = (line: SourceRecord): boolean => line.text("../1") === "860";
 const unitOf = (line: SourceRecord): string => line.text(isChange(line) ? "5.1" : "3");
 const basisOf = (line: SourceRecord): string => line.text(isChange(line) ? "7" : "5");
-const keepsValues = (line: SourceRecord): boolean => isChange(line) && line.text("2") !== "AI";
-const deliveryDateOf = (record: SourceRecord): string => withCentury(first(record, "DTM[1='002']/2", "SCH[5='002']/6"));
+const deliveryDateOf = (record: SourceRecord): string => isoDate(first(record, "DTM[1='002']/2", "SCH[5='002']/6"));
 const shipToOf = (record: SourceRecord): string =>
   joined(record.all("N1[1='ST']")[0], "2", "N2/1", "N3/1", "N3/2", "N4/3", "N4/1", "N4/2", "N4/4");
 
@@ -38,7 +62,7 @@ export default builtIn({
         : meaning(CHANGE_PURPOSES, order.text("BCH/1"), "the purpose in BCH01");
     },
     orderId: "BEG/3 | BCH/3",
-    orderDate: (order) => withCentury(first(order, "BEG/5", "BCH/6")),
+    orderDate: (order) => isoDate(first(order, "BEG/5", "BCH/6")),
     currency: "CUR/2",
     deliveryDate: deliveryDateOf,
     adjustment: (order) => sum(allowancesOf(order)),
@@ -48,8 +72,7 @@ export default builtIn({
 
     lineId: "1",
     lineAction: (line) => isChange(line) ? meaning(LINE_ACTIONS, line.text("2"), "the type of change in POC02") : "",
-    // A changed line often repeats only some of its codes, and a lesser one must not replace the one stored.
-    sku: (line) => keepsValues(line) ? codeOf(codesOf(line), SELLER_CODES) : codeOf(codesOf(line), SKUS) || null,
+    sku: (line) => codeOf(codesOf(line), SKUS) || null,
     description: (line) => line.all("PID/5").map((part) => part.text(".")).join(" "),
     quantity: quantityOf,
     unit: unitOf,
@@ -58,7 +81,10 @@ export default builtIn({
     lineTotal(line) {
       const allowances = allowancesOf(line);
       if (allowances.length === 0) return "";
-      return sum([lineAmount(quantityOf(line), priceOf(line), priceQuantity(basisOf(line), unitOf(line))), ...allowances]);
+      return sum([
+        lineAmount(quantityOf(line), priceOf(line), priceQuantity(basisOf(line), unitOf(line))),
+        ...allowances,
+      ]);
     },
   },
   extra: {
@@ -92,8 +118,12 @@ function quantityOf(line: SourceRecord): string {
   const [type, ordered, left] = [line.text("2"), line.text("3"), line.text("4")];
   if (KEEPS_QUANTITY.includes(type)) return "";
   if (left === "" || (ordered !== "" && decimal(ordered).eq(decimal(left)))) return ordered;
-  if (type === "AI" && decimal(ordered || "0").times(decimal(left)).eq(0)) return sum([decimal(ordered || "0"), decimal(left)]);
-  refuse(`is ${ordered || "empty"} in POC03 and ${left} in POC04, and the standard does not say which is the new quantity`);
+  if (type === "AI" && decimal(ordered || "0").times(decimal(left)).eq(0)) {
+    return sum([decimal(ordered || "0"), decimal(left)]);
+  }
+  refuse(
+    `is ${ordered || "empty"} in POC03 and ${left} in POC04, and the standard does not say which is the new quantity`,
+  );
 }
 
 function priceOf(line: SourceRecord): string | null {
@@ -102,5 +132,5 @@ function priceOf(line: SourceRecord): string | null {
     refuse("has a sub-line (SLN) whose price is added to it, which is not handled");
   }
   if (["NC", "NS"].includes(basisOf(line))) return "0";
-  return line.text(isChange(line) ? "6" : "4") || (keepsValues(line) ? "" : null);
+  return line.text(isChange(line) ? "6" : "4") || null;
 }
