@@ -25,6 +25,9 @@ export const transformFeed = v.strictObject({
   // libxml2 takes a document's size as a 32-bit number.
   max_whole_bytes: v.optional(v.pipe(count, v.maxValue(2_000_000_000, "must be at most 2_000_000_000"))),
   processor: v.optional(processor),
+  saxon: v.optional(textOrList),
+  allow_empty: v.optional(v.boolean("must be true or false"), false),
+  header: v.optional(textOrList),
   split: v.pipe(
     textOrList,
     v.everyItem((path) => ELEMENT_PATH.test(path), PATH_MESSAGE),

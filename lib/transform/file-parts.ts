@@ -1,8 +1,12 @@
 import { hash } from "node:crypto";
+import { join } from "node:path";
 import type { Upload } from "../pipeline/job.ts";
-import { makeParts, type PartMaker } from "./part-maker.ts";
+import type { PartMaker } from "./part-maker.ts";
 import type { Observer, Parts } from "./parts.ts";
 import { RangeReader } from "./ranges.ts";
+import { WorkFile } from "./work-file.ts";
+
+const MAX_BYTES_IN_MEMORY = 10_000_000;
 
 /** The parts of all the documents in one file, numbered through from 1. */
 export class FileParts {
@@ -15,11 +19,14 @@ export class FileParts {
   /** Returns once every document has passed its checks, so a fault in the file's last byte delivers nothing. */
   static async of(upload: Upload, maker: PartMaker, observer: Observer): Promise<FileParts> {
     const parts = new FileParts();
+    let inMemory = 0;
+    const workFolder = () => upload.workFolder();
     await upload.eachDocument(async ({ content }) => {
-      const document = await makeParts(maker, content, () => upload.workFolder(), observer);
-      if (document.method.mode === "batches" && document.records === 0) {
-        document.report ??= "The file has records, but the stylesheet made none of them. Has their namespace changed?";
+      // A small document's parts stay in memory, but a file may hold thousands of documents.
+      if ("bytes" in content && (inMemory += content.bytes.length) > MAX_BYTES_IN_MEMORY) {
+        content = await WorkFile.of([content.bytes], join(await workFolder(), crypto.randomUUID()));
       }
+      const document = await maker.make(content, workFolder, observer);
       parts.documents.push(document);
       parts.records += document.records;
       for (let number = 1; number <= document.count; number++) parts.#places.push([document, number]);

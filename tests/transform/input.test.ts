@@ -1,6 +1,5 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
-import { gzipSync } from "node:zlib";
 import { startReceiver } from "../support/receiver.ts";
 import { elementsIn, partsOf, xsl } from "./support.ts";
 
@@ -20,8 +19,7 @@ Deno.test("a file gives the same records however it was saved", async () => {
       [utf16],
       [Buffer.from(utf16).swap16()],
       [xml("UTF-16")],
-      [gzipSync(utf16)],
-      [Buffer.concat([gzipSync(xml("UTF-8").slice(0, 50)), gzipSync(xml("UTF-8").slice(50))])],
+      [`\n ${xml("UTF-8")}`],
       [Buffer.from(xml("").replace(/^.*\r\n/, ""), "latin1"), { encoding: "windows-1252" }],
     ]
   ) assert.deepEqual((await partsOf(input, { split, ...keys })).parts, clean.parts);
@@ -85,8 +83,6 @@ const FAULTS = {
   ],
   "a billion laughs": [`<!DOCTYPE a [<!ENTITY e0 "ha">${laughs}]><a><r>&e12;</r></a>`, /Entities expand/],
   "an entity that holds itself": ['<!DOCTYPE a [<!ENTITY e "&e;">]><a><r n="&e;"/></a>', /Entities are nested/],
-  "a cut gzip file": [gzipSync("<a><r/></a>").subarray(0, -3), /gzip file is damaged/],
-  "a gzip bomb": [gzipSync(`<a>${" ".repeat(5_000_000)}</a>`), /max_file_bytes/],
 };
 
 for (const [name, [input, message]] of Object.entries(FAULTS)) {

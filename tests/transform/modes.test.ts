@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { Joiner } from "../../lib/transform/batches/join.ts";
+import { Joiner } from "../../lib/transform/xslt/batches/join.ts";
 import { SIDE_FILES, STYLESHEETS } from "./stylesheets.ts";
 import { CONTACTS, crmExport, elementsIn, partsOf, xsl } from "./support.ts";
 
@@ -99,9 +99,9 @@ Deno.test("//name is kept out of batches when one late record holds that name", 
 
 Deno.test("a document too large for the whole-document mode fails, with the ways out", async () => {
   const keys = { records: CONTACTS, split: "/leads/lead", max_whole_bytes: 1000 };
-  await assert.rejects(partsOf(input, keys, { "main.xsl": STYLESHEETS.position.text }), {
+  await assert.rejects(partsOf(input, keys, { "main.xsl": STYLESHEETS.sorting.text }), {
     name: "Error",
-    message: /position\(\) across records, on line 2.*"records".*"max_whole_bytes".*"processor"/,
+    message: /xsl:sort across records, on line 2.*"records".*"max_whole_bytes".*"processor"/,
   });
   assert.equal((await partsOf(input, keys, { "main.xsl": STYLESHEETS["for-each"].text })).mode, "batches");
 });

@@ -3,15 +3,18 @@ import { Buffer } from "node:buffer";
 import * as fc from "fast-check";
 import { Rejection } from "../../lib/errors.ts";
 import { Splitter } from "../../lib/transform/split/splitter.ts";
-import { elementsAt, elementsIn } from "./support.ts";
+import { elementsAt, elementsIn, partsOf, xsl } from "./support.ts";
+import { RangeReader } from "../../lib/transform/ranges.ts";
+import { piecesOf } from "../../lib/transform/split/layout.ts";
 
 function split(xml, rules, readSize = Infinity) {
-  const parts = [];
-  const splitter = new Splitter({ max_bytes: 1e6, ...rules }, (pieces) => parts.push(Buffer.concat(pieces).toString()));
+  const splitter = new Splitter({ max_bytes: 1e6, ...rules });
   const bytes = Buffer.from(xml);
   for (let at = 0; at < bytes.length; at += readSize) splitter.push(bytes.subarray(at, at + readSize));
-  splitter.end();
-  return parts;
+  const layout = splitter.end();
+  if (layout.repeated) return split(xml, { ...rules, repeated: layout.repeated }, readSize);
+  if (layout.oversize) throw new Rejection(layout.oversize);
+  return layout.starts.map((_, index) => new RangeReader().read({ bytes }, piecesOf(layout, index)).toString());
 }
 
 const bare = (parts) => parts.map((part) => part.replace(/^<\?xml.*\n/, "").trim());
@@ -97,16 +100,59 @@ Deno.test("a record or a header larger than a part is rejected", () => {
   }
 });
 
-Deno.test("with no record, an empty export is one part and anything else fails, naming what was found", () => {
-  const rules = { split: ["/a/g/r"], max_bytes: 200 };
-  assert.deepEqual(bare(split("<a><h/><g><count>0</count></g></a>", rules)), ["<a><h/><g><count>0</count></g></a>"]);
+Deno.test("an element that repeats goes once, unless `header` lists it", async () => {
+  const parts = async (xml, keys) => bare((await partsOf(xml, { split: "/a/r", max_records: 1, ...keys })).parts);
+  assert.deepEqual(await parts('<a><x n="1"/><t/><r/><x n="2"/><r/></a>'), [
+    '<a><x n="1"/><t/><r/><x n="2"/></a>',
+    "<a><t/><r/></a>",
+  ]);
+  assert.deepEqual(await parts("<a><x/><x/><r/><r/></a>", { header: "x" }), Array(2).fill("<a><x/><x/><r/></a>"));
+  const links = '<a xmlns:p="urn:p"><link/><p:link/><r/></a>';
+  assert.deepEqual(await parts(links.replace("<r/>", "<r/><r/>")), [links, links]);
+
+  const many = split(`<a><h/>${"<x/>".repeat(100)}<t/><r/><r/></a>`, {
+    split: ["/a/r"],
+    max_bytes: 150,
+    max_records: 1,
+  });
+  assert.equal(elementsIn(many, "/a/x").length, 100);
+  assert.ok(many.every((part) => part.length <= 150 && elementsAt(part, "/a/h").length === 1));
+  assert.ok(many.every((part) => elementsAt(part, "/a/t").length === elementsAt(part, "/a/r").length));
+});
+
+Deno.test("a document with no record is rejected, naming what was found, unless it is an empty export", async () => {
+  const keys = { split: "/a/g/r", max_bytes: 200 };
+  assert.deepEqual(bare((await partsOf("<a><h/><g> </g></a>", keys)).parts), ["<a><h/><g> </g></a>"]);
+  const counted = "<a><h/><g><count>0</count></g></a>";
+  assert.deepEqual(bare((await partsOf(counted, { ...keys, allow_empty: true })).parts), [counted]);
   for (
-    const [xml, found] of [
-      ["<error/>", /the root element is "error"/],
+    const [xml, message] of [
+      ['<error code="401"/>', /the root element is "error".*401/],
       ["<a><list/></a>", /\/a holds 1 "list" element/],
       [`<a><g>${"<row/>".repeat(500)}</g></a>`, /\/a\/g holds 500 "row" elements/],
+      ["<a><g><rs><r/></rs></g></a>", /such elements at \/a\/g\/rs\/r$/],
+      [
+        '<s:a xmlns:s="urn:s"><s:g><s:Fault><c>s:Server</c><t>Session expired</t></s:Fault></s:g></s:a>',
+        /Session expired/,
+      ],
     ]
-  ) {
-    assert.throws(() => split(xml, rules, 50), (error) => !(error instanceof Rejection) && found.test(error.message));
+  ) await assert.rejects(partsOf({ bytes: Buffer.from(xml) }, keys), { name: "Rejection", message });
+});
+
+Deno.test("both the input and the result of a transform must have records", async () => {
+  const main = (select) => xsl(`<xsl:template match="/"><b><xsl:copy-of select="${select}"/></b></xsl:template>`);
+  const keys = { records: "/a/r", split: "/b/r" };
+  const error = "<a><error>Token expired</error></a>";
+  for (const more of [{}, { processor: ["true", "{in}"] }]) {
+    await assert.rejects(partsOf(error, { ...keys, ...more }, { "main.xsl": main("a/r") }), {
+      name: "Rejection",
+      message: /^The file has no record at \/a\/r.*Token expired/,
+    });
   }
+  await assert.rejects(partsOf("<a><r/></a>", keys, { "main.xsl": main("a") }), {
+    name: "Rejection",
+    message: /^The result of the transform has no record at \/b\/r.*\/b\/a\/r/,
+  });
+  assert.equal((await partsOf("<a/>", keys, { "main.xsl": main("a/r") })).parts.length, 1);
+  assert.match((await partsOf("<a><r/></a>", keys, { "main.xsl": main("a/x") })).report, /made none of them/);
 });

@@ -20,6 +20,9 @@ const across = (obstacle, body) => sheet(body, { obstacle });
 export const SIDE_FILES = {
   "countries.xml": '<!DOCTYPE c [<!ENTITY fr "France">]><c><n code="FR">&fr;</n><n code="JP">Japan</n></c>',
   "lib/base.xsl": xsl(`${root('<xsl:apply-templates select="contacts/contact"/>')}${LEAD}`),
+  "lib/sorted.xsl": xsl(
+    `\n\n${root('<xsl:apply-templates select="contacts/contact"><xsl:sort/></xsl:apply-templates>')}`,
+  ),
   "lib/numbered.xsl": xsl('\n\n<xsl:template match="contact"><lead n="{position()}"/></xsl:template>'),
 };
 
@@ -93,14 +96,51 @@ export const STYLESHEETS = {
   ),
   "raw-text": sheet(each('<xsl:text disable-output-escaping="yes">&lt;b/></xsl:text>')),
 
-  "position": across(/^position\(\) across records, on line 2 of/, each(value("position()"))),
-  "count-in-header": across(
-    /^count\(\)/,
+  "position": sheet(each(value("concat(position(), '/', last())"), "contacts/contact[@optIn = 'Y']")),
+  "separators": sheet(root(
+    `<xsl:for-each select="contacts/*"><lead/><xsl:if test="position()!=last()">,</xsl:if></xsl:for-each>`,
+  )),
+  "count-in-header": sheet(
     root('<n t="{count(contacts/contact)}"/><xsl:apply-templates select="contacts/contact"/>') + LEAD,
   ),
-  "share-of-total": across(
-    /^sum\(\)/,
+  "sum-in-trailer": sheet(
+    root(`<xsl:variable name="all" select="contacts/contact"/><xsl:apply-templates select="$all"/>
+      <total n="{count($all)}">${value("sum($all/events/event[@type = 'buy']/@value)")}</total>`) + LEAD,
+  ),
+  "share-of-total": sheet(
     each(value("sum(events/event/@value) div sum(//event/@value)"), "contacts/contact[last = 'Kim'][first = 'Ivo']"),
+  ),
+  "guard": sheet(
+    `<xsl:template match="/export"><xsl:choose><xsl:when test="contacts/contact"><leads>
+      <xsl:apply-templates select="contacts/contact"/></leads></xsl:when><xsl:otherwise><none/></xsl:otherwise>
+    </xsl:choose></xsl:template>${LEAD}`,
+  ),
+  "dead-branch": sheet(
+    `<xsl:template match="/"><xsl:if test="export"><leads><xsl:apply-templates select="*/*/contact"/></leads></xsl:if>
+    <xsl:if test="contact"><lead><xsl:apply-templates/></lead></xsl:if></xsl:template>${LEAD}`,
+  ),
+  "numbering": sheet(each('<xsl:number format="001"/>', "contacts/contact[@optIn = 'N']")),
+  "in-an-import": sheet('<xsl:import href="lib/base.xsl"/><xsl:include href="lib/numbered.xsl"/>'),
+  "in-an-attribute-set": sheet(
+    `<xsl:attribute-set name="s"><xsl:attribute name="of">${value("last()")}</xsl:attribute></xsl:attribute-set>` +
+      root('<xsl:for-each select="contacts/contact"><lead xsl:use-attribute-sets="s"/></xsl:for-each>'),
+  ),
+  "numbered-with-side-file": sheet(
+    each(value("concat(position(), document('countries.xml'), document('')/*/@version)")),
+  ),
+
+  "rank": across(
+    /^count\(\) across records, on line 2 of/,
+    each(value("count(../contact[@id = current()/@id])"), "contacts/contact[last = 'Kim'][first = 'Ivo']"),
+  ),
+  "total-of-a-total": across(
+    /^count\(\)/,
+    each(value("count(../contact[count(../contact) > 1][false()])"), "contacts/contact[@id = 'C00000002']"),
+  ),
+  "position-in-two-roles": across(
+    /^position\(\) both across records and elsewhere/,
+    root('<xsl:apply-templates select="contacts/contact"/>') +
+      '<xsl:template match="*"><lead n="{position()}"><xsl:apply-templates select="*"/></lead></xsl:template>',
   ),
   "sorting": across(
     /^xsl:sort/,
@@ -114,7 +154,6 @@ export const STYLESHEETS = {
   ),
   "neighbours": across(/^preceding-sibling::/, each(value("preceding-sibling::contact[1]/@id"))),
   "following-axis": across(/following::/, each(value("following::email[1]"))),
-  "numbering": across(/^xsl:number/, each("<xsl:number/>")),
   "numbering-from-inside": across(
     /^xsl:number/,
     each('<xsl:for-each select="first"><xsl:number count="*" level="multiple"/></xsl:for-each>'),
@@ -152,18 +191,13 @@ export const STYLESHEETS = {
     ) +
       `<xsl:template name="t"><xsl:param name="p"/>${value("string-length($p)")}</xsl:template>`,
   ),
-  "in-an-import": across(
-    /on line 4 of numbered.xsl/,
-    '<xsl:import href="lib/base.xsl"/><xsl:include href="lib/numbered.xsl"/>',
-  ),
-  "in-an-attribute-set": across(
-    /^last\(\)/,
-    `<xsl:attribute-set name="s"><xsl:attribute name="of">${value("last()")}</xsl:attribute></xsl:attribute-set>` +
-      root('<xsl:for-each select="contacts/contact"><lead xsl:use-attribute-sets="s"/></xsl:for-each>'),
+  "sorting-in-an-import": across(
+    /on line 4 of sorted.xsl/,
+    '<xsl:import href="lib/base.xsl"/><xsl:include href="lib/sorted.xsl"/>',
   ),
   "unused-check": across(
-    /^count\(\)/,
-    `<xsl:variable name="check"><xsl:if test="count(//contact) = 0"><xsl:message terminate="yes"/></xsl:if></xsl:variable>` +
+    /^a comparison or calculation across records/,
+    `<xsl:variable name="check"><xsl:if test="//contact/@id = 'none'"><xsl:message terminate="yes"/></xsl:if></xsl:variable>` +
       each(""),
   ),
   "last-record-wins": across(

@@ -1,7 +1,7 @@
 import { SaxesParser } from "saxes";
 import { writeCrmExport } from "../../bench/crm-export.ts";
 import { jobOfFeed, loadSettings } from "../../jobs/all.ts";
-import { RangeReader } from "../../lib/transform/files.ts";
+import { RangeReader } from "../../lib/transform/ranges.ts";
 import { openPartMaker } from "../../lib/transform/part-maker.ts";
 import { Hub, projectPath } from "../support/hub.ts";
 
@@ -42,13 +42,12 @@ export async function partsOf(input, keys, files = {}) {
   );
   const messages = [];
   const observer = { begin() {}, advance() {}, message: (text) => messages.push(text) };
-  const { spool, method } = await maker.make({ path: hub.write("tmp/received", input) }, hub.work, observer);
+  // A `content` of the test's own stands in for a download.
+  const content = input.growth || input.bytes ? input : { path: hub.write("tmp/received", input) };
+  const { count, read, method, records, report } = await maker.make(content, () => Promise.resolve(hub.work), observer);
   const decoder = new TextDecoder("utf-8", { fatal: true });
-  const parts = Array.from(
-    { length: spool.parts },
-    (_, index) => decoder.decode(spool.read(index + 1, new RangeReader())),
-  );
-  return { ...method, parts, records: spool.records, messages };
+  const parts = Array.from({ length: count }, (_, index) => decoder.decode(read(index + 1, new RangeReader())));
+  return { ...method, parts, records, messages, report };
 }
 
 /** The elements at some paths, as a parser that shares nothing with the splitter sees them. Throws on malformed XML. */

@@ -3,12 +3,10 @@
 import { Buffer } from "node:buffer";
 import { Rejection } from "../../errors.ts";
 import { MAX_TAG_BYTES } from "../../formats/doctype.ts";
+import { MAX_ATTRIBUTES, MAX_DEPTH } from "../../formats/xml-check.ts";
+import { withoutPrefix } from "./paths.ts";
 
-const MAX_DEPTH = 256;
-/** libxml2 compares each attribute with every other. */
-const MAX_ATTRIBUTES = 2000;
-
-const [SPACE, BANG, QUOTE, APOSTROPHE, SLASH, COLON, LESS, GREATER, QUESTION, BRACKET] = Buffer.from(` !"'/:<>?[`);
+const [SPACE, BANG, QUOTE, APOSTROPHE, SLASH, LESS, GREATER, QUESTION, BRACKET] = Buffer.from(` !"'/<>?[`);
 const TERMINATORS = [["<!--", "-->"], ["<![CDATA[", "]]>"], ["<?", "?>"]];
 const LONGEST_OPENER = "<![CDATA[".length;
 /** Besides white space: a byte-order mark, and the end of a DOCTYPE. */
@@ -21,7 +19,7 @@ export interface Visitor {
   close(start: number, end: number): void;
 }
 
-/** The tags do not add up to one document. */
+/** The bytes are not one well-formed document. */
 export class Malformed extends Error {}
 
 /** Refused for its shape, so that no parser need labour through it. */
@@ -39,7 +37,7 @@ export class Scanner {
   #reportedDepth = 0;
   #sawRoot = false;
   #terminator = "";
-  #lastName = { bytes: Buffer.alloc(0), local: "" };
+  #lastName = { bytes: Buffer.alloc(0), whole: "", local: "" };
 
   constructor(private readonly visitor: Visitor) {}
 
@@ -63,8 +61,16 @@ export class Scanner {
     return this.#window.subarray(start - this.#windowStart, end - this.#windowStart);
   }
 
-  /** The name, without its prefix, in the start tag that is being reported. */
+  /** The name, as written, in the start tag that is being reported. */
+  name(tagStart: number): string {
+    return this.#nameAt(tagStart).whole;
+  }
+
   localName(tagStart: number): string {
+    return this.#nameAt(tagStart).local;
+  }
+
+  #nameAt(tagStart: number): { whole: string; local: string } {
     const window = this.#window;
     const last = this.#lastName.bytes;
     const start = tagStart - this.#windowStart + 1;
@@ -76,9 +82,9 @@ export class Scanner {
     // Records come in long runs of one name, and making a string for each would cost more than finding them.
     if (!same || end - start !== last.length) {
       const bytes = Buffer.from(window.subarray(start, end));
-      this.#lastName = { bytes, local: bytes.toString("utf8", bytes.indexOf(COLON) + 1) };
+      this.#lastName = { bytes, whole: bytes.toString(), local: withoutPrefix(bytes.toString()) };
     }
-    return this.#lastName.local;
+    return this.#lastName;
   }
 
   #append(chunk: Uint8Array): void {

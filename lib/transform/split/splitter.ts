@@ -4,83 +4,85 @@
  */
 
 import { Buffer } from "node:buffer";
-import { Rejection } from "../../errors.ts";
-import { PathStep } from "./paths.ts";
+import type { Piece, Range } from "../ranges.ts";
+import { addPart, type Cutter, emptyLayout, type Layout, type SplitRules } from "./layout.ts";
+import { PathStep, withoutPrefix } from "./paths.ts";
 import { Scanner, type Visitor } from "./scanner.ts";
 
-const DECLARATION = Buffer.from('<?xml version="1.0" encoding="UTF-8"?>\n');
+const DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n';
+const MAX_HEADER_NAMES = 10_000;
 
-export interface SplitRules {
-  split: string[];
-  max_bytes: number;
-  max_records?: number;
+/** The start tags and header elements that a part must begin with, as a list from the last one back. */
+interface Opening {
+  before?: Opening;
+  range?: Range;
+  size: number;
 }
 
 /** An open element that leads to records, or the document itself. */
 interface Ancestor {
   step: PathStep;
   parent?: Ancestor;
-  start: number;
+  opening: Opening;
   /** The end tags of this element and of those around it. */
-  closing: Buffer;
-  /** The start tags and headers, from the root down. Unknown while this element's header is still being read. */
-  opening?: Buffer;
+  closing: string;
+  closingSize: number;
+  headerNames: Set<string>;
+  isPastHeader: boolean;
 }
 
-/** The part being filled: its slice so far, and the innermost ancestor at either end. */
+/** The part being filled: its slice so far, what opens it, and where the slice ends. */
 interface Part {
   start: number;
   end: number;
-  first: Ancestor;
+  opening: Opening;
   last: Ancestor;
+  nextOpening: Opening;
   records: number;
 }
 
-export class Splitter implements Visitor {
-  records = 0;
-
+export class Splitter implements Cutter, Visitor {
   #scanner = new Scanner(this);
-  #paths: PathStep;
+  #layout = emptyLayout();
   #ancestor: Ancestor;
   /** The child being passed over, if any. */
-  #child?: "record" | "other";
+  #child?: "record" | "header" | "other";
   #lastTagEnd = 0;
   #part: Part;
-  /** Raised only once a record turns up, since a wrong `split` makes the whole document look like one header. */
-  #oversize?: Rejection;
+  #repeated: Set<string>;
+  #lastOpening?: Opening;
 
-  /** `write` gets each part in pieces, which it must not keep. */
-  constructor(private readonly rules: SplitRules, private readonly write: (pieces: Uint8Array[]) => void) {
-    this.#paths = PathStep.tree(rules.split);
-    this.#ancestor = { step: this.#paths, start: 0, opening: DECLARATION, closing: Buffer.from("\n") };
-    this.#part = emptyPart(0, this.#ancestor);
+  constructor(private readonly rules: SplitRules) {
+    this.#repeated = new Set(rules.repeated);
+    this.#ancestor = ancestor(PathStep.tree(rules.split), { size: DECLARATION.length }, "\n");
+    this.#ancestor.isPastHeader = true;
+    this.#part = emptyPart(0, this.#ancestor, this.#ancestor.opening);
   }
 
   push(chunk: Uint8Array): void {
     // What has outgrown any part will be refused when it ends, and need not be held until then.
     const outgrown = this.#scanner.position - this.#part.end > this.rules.max_bytes;
-    this.#scanner.keepFrom = outgrown || this.#oversize ? Infinity : this.#part.start;
+    this.#scanner.keepFrom = outgrown ? Infinity : this.#part.end;
     this.#scanner.push(chunk);
   }
 
-  end(): void {
+  end(): Layout {
     this.#scanner.end();
-    if (this.records > 0) return;
-    const found = this.#paths.whyNotEmpty() ?? (this.#oversize && "what there is does not fit in one part");
-    if (found) throw new Error(`There is no record at ${this.rules.split.join(" or ")}: ${found}. Check "split".`);
+    if (this.#repeated.size > (this.rules.repeated?.length ?? 0)) this.#layout.repeated = [...this.#repeated];
+    return this.#layout;
   }
 
   open(start: number, end: number): boolean {
     const parent = this.#ancestor;
     const step = parent.step.visit(this.#scanner.localName(start));
-    if (!parent.parent) this.#part = emptyPart(start, parent);
-    if (step && !parent.opening) this.#endHeader(parent);
+    if (!parent.parent) this.#part = emptyPart(start, parent, parent.opening);
+    if (step && !parent.isPastHeader) this.#endHeader(parent);
     if (!step || step.isRecord) {
-      this.#child = step ? "record" : "other";
+      this.#child = step ? "record" : this.#kindOf(this.#scanner.name(start));
       return false;
     }
-    const [name] = this.#scanner.bytes(start + 1, end).toString().split(/[\s/>]/, 1);
-    this.#ancestor = { step, parent, start, closing: Buffer.concat([Buffer.from(`</${name}>`), parent.closing]) };
+    const closing = `</${this.#scanner.name(start)}>${parent.closing}`;
+    this.#ancestor = { ...ancestor(step, extended(parent.opening, [start, end]), closing), parent };
     this.#lastTagEnd = end;
     return true;
   }
@@ -88,70 +90,98 @@ export class Splitter implements Visitor {
   close(start: number, end: number): void {
     const child = this.#child;
     this.#child = undefined;
-    if (child === "record") this.records++;
-    if (this.#oversize && this.records > 0) throw this.#oversize;
+    if (child === "record") this.#layout.records++;
     if (!child) this.#leaveAncestor(start, end);
-    else if (this.#ancestor.opening) this.#extendPart(end, child === "record");
+    else if (child === "header") this.#ancestor.opening = extended(this.#ancestor.opening, [this.#lastTagEnd, end]);
+    else this.#extendPart(end, child === "record");
     this.#lastTagEnd = end;
     if (!this.#ancestor.parent) this.#finishPart();
   }
 
+  /** An element that repeats is data of another kind, and must not be sent with every part. */
+  #kindOf(name: string): "header" | "other" {
+    const { step, headerNames, isPastHeader } = this.#ancestor;
+    if (headerNames.has(name)) this.#repeated.add(`${step.path}/${name}`);
+    if (isPastHeader || this.#repeated.has(`${step.path}/${name}`)) return "other";
+    const isListed = this.rules.header?.some((listed) => withoutPrefix(listed) === withoutPrefix(name));
+    if (!isListed && headerNames.size < MAX_HEADER_NAMES) headerNames.add(name);
+    return "header";
+  }
+
   #endHeader(ancestor: Ancestor): void {
+    ancestor.isPastHeader = true;
     const size = this.#lastTagEnd - this.#part.end;
     if (size > this.rules.max_bytes) this.#refuse(`The header of ${ancestor.step.path}`, size);
-    ancestor.opening = this.#oversize
-      ? DECLARATION
-      : Buffer.concat([ancestor.parent!.opening!, this.#scanner.bytes(ancestor.start, this.#lastTagEnd)]);
   }
 
   #leaveAncestor(start: number, end: number): void {
-    const { start: sliceStart, end: sliceEnd, first, last } = this.#part;
+    const { start: sliceStart, end: sliceEnd, opening, last } = this.#part;
     const left = this.#ancestor;
     this.#ancestor = left.parent!;
-    const hasRoom = sliceEnd > sliceStart && this.#size(first, sliceStart, end) <= this.rules.max_bytes;
+    const hasRoom = sliceEnd > sliceStart && this.#size(opening, sliceStart, end) <= this.rules.max_bytes;
     if (hasRoom || last !== left || !this.#isBlank(sliceEnd, start)) return this.#extendPart(end, false);
     // White space and an end tag are not worth reopening the element for.
     this.#finishPart();
-    this.#part = emptyPart(end, this.#ancestor);
+    this.#part = emptyPart(end, this.#ancestor, this.#ancestor.opening);
   }
 
   #extendPart(end: number, isRecord: boolean): void {
     const { max_bytes, max_records } = this.rules;
-    const sizeAlone = this.#size(this.#part.last, this.#part.end, end);
+    const sizeAlone = this.#size(this.#part.nextOpening, this.#part.end, end);
     if (sizeAlone > max_bytes) {
-      const what = isRecord ? `Record ${this.records}` : `The content after record ${this.records}`;
+      const what = `${isRecord ? "Record" : "The content after record"} ${this.#layout.records}`;
       this.#refuse(`${what}, with its ancestors and their headers,`, sizeAlone);
     }
     const isFull = isRecord && this.#part.records === max_records;
-    if (isFull || this.#size(this.#part.first, this.#part.start, end) > max_bytes) this.#finishPart();
+    if (isFull || this.#size(this.#part.opening, this.#part.start, end) > max_bytes) this.#finishPart();
     this.#part.end = end;
     this.#part.last = this.#ancestor;
+    this.#part.nextOpening = this.#ancestor.opening;
     if (isRecord) this.#part.records++;
   }
 
   #finishPart(): void {
-    const { start, end, first, last } = this.#part;
-    if (end > start && !this.#oversize) this.write([first.opening!, this.#scanner.bytes(start, end), last.closing]);
-    this.#part = emptyPart(end, last);
+    const { start, end, opening, last, nextOpening } = this.#part;
+    this.#part = emptyPart(end, last, nextOpening);
+    if (end === start || this.#layout.oversize) return;
+    const previous = this.#layout.wrappings.at(-1);
+    const isSame = opening === this.#lastOpening && previous?.after === last.closing;
+    addPart(this.#layout, [start, end], isSame ? previous : { before: piecesOf(opening), after: last.closing });
+    this.#lastOpening = opening;
   }
 
-  /** The size of a part that begins inside `first` and ends inside the present ancestor. */
-  #size(first: Ancestor, start: number, end: number): number {
-    return first.opening!.length + end - start + this.#ancestor.closing.length;
+  /** The size of a part that ends inside the present ancestor. */
+  #size(opening: Opening, start: number, end: number): number {
+    return opening.size + end - start + this.#ancestor.closingSize;
   }
 
   #isBlank(start: number, end: number): boolean {
     return end - start <= this.rules.max_bytes && /^[ \t\r\n]*$/.test(this.#scanner.bytes(start, end).toString());
   }
 
+  /** Not thrown, since a wrong `split` or a repeated element can make much of a document look like one header. */
   #refuse(what: string, size: number): void {
-    this.#oversize ??= new Rejection(
-      `${what} takes ${size} bytes, and a part may have ${this.rules.max_bytes} (max_bytes)`,
-    );
-    if (this.records > 0) throw this.#oversize;
+    this.#layout.oversize ??= `${what} takes ${size} bytes, and a part may have ${this.rules.max_bytes} (max_bytes)`;
   }
 }
 
-function emptyPart(position: number, ancestor: Ancestor): Part {
-  return { start: position, end: position, first: ancestor, last: ancestor, records: 0 };
+function ancestor(step: PathStep, opening: Opening, closing: string): Ancestor {
+  const closingSize = Buffer.byteLength(closing);
+  return { step, opening, closing, closingSize, headerNames: new Set(), isPastHeader: false };
+}
+
+function emptyPart(position: number, last: Ancestor, opening: Opening): Part {
+  return { start: position, end: position, opening, last, nextOpening: opening, records: 0 };
+}
+
+function extended(opening: Opening, [start, end]: Range): Opening {
+  const size = opening.size + end - start;
+  if (opening.range?.[1] === start) return { before: opening.before, range: [opening.range[0], end], size };
+  return { before: opening, range: [start, end], size };
+}
+
+function piecesOf(opening: Opening): Piece[] {
+  const ranges: Range[] = [];
+  for (let link = opening; link.range; link = link.before!) ranges.push(link.range);
+  return [DECLARATION, ...ranges.reverse()];
 }

@@ -2,15 +2,24 @@ import { realpathSync, statSync } from "node:fs";
 import { dirname, join, sep } from "node:path";
 import { pathToFileURL } from "node:url";
 import { quote } from "../../text.ts";
+import type { Excerpt } from "../ranges.ts";
 
-export type EngineName = "libxslt" | "SaxonJS";
+export type EngineName = "libxslt" | "SaxonJS" | "Saxon-HE";
 
-export interface EngineSetup {
-  name: EngineName;
-  stylesheet: string;
-  params: Record<string, string>;
+/** A stylesheet, ready to be compiled. */
+export interface Program {
+  engine: EngineName;
+  path: string;
+  /** The feed's own stylesheet, of which `path` may be a changed copy. */
+  original: string;
   /** Where the stylesheet's modules are, and so where it may read. */
   folders: string[];
+}
+
+export interface Engine {
+  /** Throws a `SettingsError` if the stylesheet has a mistake. */
+  compile(program: Program): Promise<void>;
+  transform(program: Program, params: Record<string, string>, input: Excerpt): Promise<Result>;
 }
 
 export interface Result {
@@ -22,12 +31,11 @@ export interface Result {
   sideBytes: number;
 }
 
-/** A compiled stylesheet. */
-export type Engine = (input: Uint8Array<ArrayBuffer>) => Result;
+export type Compiled = (input: Uint8Array<ArrayBuffer>, params: Record<string, string>) => Result;
 
 /** The input is said to lie beside the stylesheet, so that a name in it leads there and not to the work folder. */
-export function inputUrl({ stylesheet }: EngineSetup): string {
-  return pathToFileURL(join(dirname(stylesheet), "(input)")).href;
+export function inputUrl({ original }: Program): string {
+  return pathToFileURL(join(dirname(original), "(input)")).href;
 }
 
 /** A partner's data can steer document(), so it reaches only files in and below the stylesheet's folders. */
@@ -36,7 +44,7 @@ export class SideFiles {
   #allowed = new Set<string>();
   #folders: string[];
 
-  constructor({ folders }: EngineSetup, private readonly inspect: (path: string) => void = () => {}) {
+  constructor({ folders }: Program, private readonly inspect: (path: string) => void = () => {}) {
     this.#folders = folders.map((folder) => join(realpathSync(folder), sep));
   }
 

@@ -5,8 +5,8 @@ import { pathToFileURL } from "node:url";
 import { readProlog } from "../../formats/doctype.ts";
 import { decoderFor } from "../../formats/text.ts";
 import { reasonOf, SettingsError } from "../../errors.ts";
-import { cString, FirstError, native, PARSE, stringAt } from "../xml/native.ts";
-import { type Engine, type EngineSetup, inputUrl, type Result, SideFiles } from "./engine.ts";
+import { cString, FirstError, native, PARSE, stringAt } from "../native.ts";
+import { type Compiled, inputUrl, type Program, type Result, SideFiles } from "./engine.ts";
 
 const lib = native!;
 
@@ -32,7 +32,7 @@ const xmlFree = new Deno.UnsafeFnPointer(
   FREE,
 );
 
-export function compile(setup: EngineSetup): Engine {
+export function compile(program: Program): Compiled {
   // Trees are freed whole, and then glibc's lists of small blocks cost more than they save: about a tenth of the time.
   lib.mallopt?.(MAX_FAST_BLOCK, 0);
   lib.exsltRegisterAll();
@@ -40,20 +40,19 @@ export function compile(setup: EngineSetup): Engine {
   lib.xsltSetGenericErrorFunc(report, lib.fprintf);
   lib.xsltSetDefaultSecurityPrefs(restrictions());
 
-  const url = cString(inputUrl(setup));
-  const stylesheet = lib.xsltParseStylesheetDoc(parse(Buffer.from(withXmlOutput(setup.stylesheet)), url));
+  const url = cString(inputUrl(program));
+  const stylesheet = lib.xsltParseStylesheetDoc(parse(Buffer.from(withXmlOutput(program.path)), url));
   const complaints = takeReport();
   // libxslt would run a stylesheet with a misspelt instruction, and leave out what that was to write.
   if (!stylesheet || complaints.includes("unknown xsl:")) {
-    throw new SettingsError(`${setup.stylesheet}: ${explain(complaints)}`);
+    throw new SettingsError(`${program.original}: ${explain(complaints)}`);
   }
 
-  const params = Object.entries(setup.params).map((pair) => pair.map(cString));
-  const sideFiles = new SideFiles(setup, checkDoctype);
+  const sideFiles = new SideFiles(program, checkDoctype);
   let refusal: string | undefined;
   const security = guardReading(sideFiles, (reason) => refusal ??= reason);
 
-  return (input): Result => {
+  return (input, params): Result => {
     refusal = undefined;
     using cleanUp = new DisposableStack();
     const source = cleanUp.adopt(parse(input, url), lib.xmlFreeDoc);
@@ -61,7 +60,9 @@ export function compile(setup: EngineSetup): Engine {
     lib.xsltSetCtxtSecurityPrefs(security, context);
     lib.xsltSetCtxtParseOptions(context, SIDE_FILE_OPTIONS);
     lib.xsltSetTransformErrorFunc(context, report, lib.fprintf);
-    for (const [name, value] of params) lib.xsltQuoteOneUserParam(context, name, value);
+    for (const [name, value] of Object.entries(params)) {
+      lib.xsltQuoteOneUserParam(context, cString(name), cString(value));
+    }
     const result = cleanUp.adopt(
       lib.xsltApplyStylesheetUser(stylesheet, source, null, null, null, context),
       lib.xmlFreeDoc,
@@ -72,7 +73,7 @@ export function compile(setup: EngineSetup): Engine {
       return { bytes: serialize(result, stylesheet), messages, sideBytes: sideFiles.bytes };
     }
     const reason = refusal ?? explain(messages);
-    throw new (LATE_MISTAKE.test(reason) ? SettingsError : Error)(`${setup.stylesheet}: ${reason}`);
+    throw new (LATE_MISTAKE.test(reason) ? SettingsError : Error)(`${program.original}: ${reason}`);
   };
 }
 

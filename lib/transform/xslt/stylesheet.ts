@@ -7,6 +7,10 @@ import { reasonOf, SettingsError } from "../../errors.ts";
 import { readProlog, withoutDoctype } from "../../formats/doctype.ts";
 
 export const XSLT = "http://www.w3.org/1999/XSL/Transform";
+export const EXSLT_FUNCTIONS = "http://exslt.org/functions";
+
+/** Finds the expressions between the braces of "a {b} c". */
+export const VALUE_TEMPLATE = /\{\{|\{((?:[^}'"]|'[^']*'|"[^"]*")*)\}/g;
 
 /** SaxonJS's ways of calling JavaScript, and so the network. */
 const SCRIPTING = /saxonica\.com\/ns\/(interactiveXSLT|globalJS)/;
@@ -28,6 +32,7 @@ export interface XsltElement {
   xpathNamespace: string;
   extensions: string[];
   expandsText: boolean;
+  version: string;
 }
 
 export interface Stylesheet {
@@ -37,10 +42,17 @@ export interface Stylesheet {
   /** The top-level elements of all modules. */
   declarations: XsltElement[];
   elements: XsltElement[];
+  /** Each module's text, by its path. */
+  texts: Map<string, string>;
 }
 
 export function is(element: XsltElement, ...names: string[]): boolean {
   return element.uri === XSLT && names.includes(element.name);
+}
+
+/** Any other attribute may hold expressions between braces. */
+export function holdsExpression({ uri }: XsltElement, attribute: string): boolean {
+  return (uri === XSLT || uri === EXSLT_FUNCTIONS) && /^(select|test|count|from|value|group-.*)$/.test(attribute);
 }
 
 export function isYes(value?: string): boolean {
@@ -48,15 +60,16 @@ export function isYes(value?: string): boolean {
 }
 
 export async function readStylesheet(path: string): Promise<Stylesheet> {
-  const stylesheet: Stylesheet = { path, version: 1, declarations: [], elements: [] };
+  const stylesheet: Stylesheet = { path, version: 1, declarations: [], elements: [], texts: new Map() };
   let precedence = 0;
 
   async function load(file: string, trail: string[]): Promise<XsltElement[]> {
     if (trail.includes(file)) throw new SettingsError(`${file}: the stylesheet includes or imports itself`);
-    const elements = await parseModule(file);
+    const { elements, text } = await parseModule(file);
+    stylesheet.texts.set(file, text);
     const [root] = elements;
     stylesheet.elements.push(...elements);
-    stylesheet.version = Math.max(stylesheet.version, Number(standard(root, "version")) || 1);
+    stylesheet.version = Math.max(stylesheet.version, Number(root.version) || 1);
     if (!is(root, "stylesheet", "transform")) {
       return [{ ...root, uri: XSLT, name: "template", attributes: { match: "/" }, children: [root], text: "" }];
     }
@@ -87,14 +100,14 @@ export function correctLine(message: string, { elements }: Stylesheet): string {
   });
 }
 
-function linkOf({ attributes: { href = "" }, file, line, tag }: XsltElement): string {
+export function linkOf({ attributes: { href = "" }, file, line, tag }: XsltElement): string {
   const url = URL.parse(href, pathToFileURL(file));
   if (url?.protocol === "file:" && !url.host) return fileURLToPath(url);
   throw new SettingsError(`${file}, line ${line}: ${tag} may only name a local file, not ${href}`);
 }
 
 /** All the elements of one file, the root first. */
-async function parseModule(file: string): Promise<XsltElement[]> {
+async function parseModule(file: string): Promise<{ elements: XsltElement[]; text: string }> {
   const parser = new SaxesParser({ xmlns: true });
   const elements: XsltElement[] = [];
   const open: XsltElement[] = [];
@@ -118,8 +131,9 @@ async function parseModule(file: string): Promise<XsltElement[]> {
       throw new Error("external DTDs and entities are never read; declare the entities in the DOCTYPE itself");
     }
     if (SCRIPTING.test(text)) throw new Error("a stylesheet may not call JavaScript");
-    parser.write(withoutDoctype(text)).close();
-    return elements;
+    const plain = withoutDoctype(text);
+    parser.write(plain).close();
+    return { elements, text: plain };
   } catch (cause) {
     const reason = cause instanceof Deno.errors.NotFound ? "there is no such stylesheet" : reasonOf(cause);
     throw new SettingsError(`${file}: ${reason.replace(/^(\d+):\d+:/, "line $1:")}`);
@@ -155,6 +169,7 @@ function elementOf(tag: SaxesTagNS, parent: XsltElement | undefined, file: strin
       ...parent?.extensions ?? [],
       ...extensions.map((prefix) => namespaces[prefix.replace("#default", "")]),
     ],
+    version: (tag.local !== "output" && own("version") || parent?.version) ?? "1.0",
     expandsText: own("expand-text") ? isYes(own("expand-text")) : parent?.expandsText ?? false,
   };
 }

@@ -1,6 +1,6 @@
 /** The analysis runs a stylesheet over kinds of node, called places, where an engine would run it over nodes. */
 
-import { Obstacle } from "./obstacle.ts";
+import { Obstacle } from "../obstacle.ts";
 
 /** What is known of the input. */
 export interface Shape {
@@ -10,6 +10,9 @@ export interface Shape {
   recordNames: Set<string>;
   /** The names of all elements outside the records. */
   headerNames: Set<string>;
+  /** Of those, the names of the records' siblings, and the names after the last record. */
+  siblingNames: Set<string>;
+  trailerNames: Set<string>;
   /** The names of all elements inside the records, if they are known. */
   innerNames?: Set<string>;
 }
@@ -69,6 +72,8 @@ export function ancestorsOf(place: Place): Place[] {
 }
 
 export class Input {
+  isTrailerRead = false;
+
   constructor(private readonly shape: Shape) {}
 
   step(from: Place, axis: string, test: NodeTest): Place[] {
@@ -96,6 +101,25 @@ export class Input {
   isNumberedAcrossRecords(place: Place, test: NodeTest): boolean {
     if (place.parent?.zone !== "ancestor" || place.kind === "attribute") return false;
     return spansRecords(this.narrow(this.#children(place.parent), test));
+  }
+
+  /** Notes that a record's output may depend on these places. */
+  use(places: Place[]): void {
+    this.isTrailerRead ||= places.some((place) => this.#mayBeInTrailer(place));
+  }
+
+  /** Some of what stands among the records may also stand in the header or trailer, which every batch has. */
+  isOnlyInBatches(place: Place): boolean {
+    if (place.parent?.zone === "record") return this.isOnlyInBatches(place.parent);
+    return place.zone === "record" && place.kind === "element" && !this.shape.siblingNames.has(place.name!);
+  }
+
+  #mayBeInTrailer({ zone, kind, name, parent }: Place): boolean {
+    const { trailerNames } = this.shape;
+    if (zone !== "header" || kind === "element" && !(name ? trailerNames.has(name) : trailerNames.size > 0)) {
+      return false;
+    }
+    return parent!.zone === "ancestor" ? kind !== "attribute" : this.#mayBeInTrailer(parent!);
   }
 
   #isInsideRecord(place: Place): boolean {
@@ -141,7 +165,7 @@ export class Input {
     }
     const records = [...this.shape.recordNames].map((name) => ({ ...element, name }));
     return [
-      element,
+      ...this.shape.siblingNames.size > 0 ? [element] : [],
       ...[...records, ...leaves].map((place): Place => ({ ...place, zone: "record", everyRecord: true })),
     ];
   }

@@ -1,8 +1,8 @@
 /** The functions that batches allow, by what they do with nodes. Any other rules batches out. */
 
-import { Obstacle } from "./obstacle.ts";
-import { ELSEWHERE, type Place, ROOT } from "./places.ts";
-import { inspect, read, type Scope } from "./scope.ts";
+import { Obstacle } from "../obstacle.ts";
+import { ELSEWHERE, type Place, ROOT, spansRecords } from "./places.ts";
+import { inspect, read, type Scope, type Use } from "./scope.ts";
 import { fullName, namespaceOf, type Syntax } from "./xpath.ts";
 
 const words = (text: string): Set<string> => new Set(text.trim().split(/\s+/));
@@ -43,6 +43,35 @@ export function isNeverNumeric(name: Syntax): boolean {
   return !name.prefix && NEVER_NUMERIC.has(name.text);
 }
 
+const USES: Record<string, Use> = {
+  count: "count",
+  last: "count",
+  sum: "sum",
+  position: "position",
+  exists: "exists",
+  boolean: "exists",
+  empty: "empty",
+  not: "empty",
+};
+
+/** Has the call replaced by a total, if it looks across the records. Returns whether it does. */
+export function usesTotal({ span, children: [{ text: name }] }: Syntax, args: Place[][], scope: Scope): boolean {
+  const { totals, positions, input, context } = scope;
+  if (!span || !totals) return false;
+  const site = { ...span, construct: `${name}()` };
+  if (name === "position" || name === "last") {
+    const isKnown = typeof positions === "object" && (name === "last" || input.isOnlyInBatches(context));
+    if (isKnown) totals.replace(site, scope, USES[name], positions);
+    else totals.keep(site, scope);
+    return isKnown;
+  }
+  const isAcross = args.length === 1 && spansRecords(args[0]);
+  const xpath = span.xpath.slice(span.xpath.indexOf("(", span.start) + 1, span.end - 1);
+  if (isAcross) totals.replace(site, scope, USES[name], { xpath, scope });
+  else totals.keep(site, scope);
+  return isAcross;
+}
+
 /** `first` is the first argument as written. */
 export function call(name: Syntax, args: Place[][], first: Syntax | undefined, scope: Scope): Place[] {
   const construct = `${name.prefix ? `${name.prefix}:` : ""}${name.text}()`;
@@ -65,7 +94,8 @@ function callStandard(name: string, args: Place[][], first: Syntax | undefined, 
   if (INSPECTING.has(name)) inspect(args.flat(), construct);
   else if (READING.has(name)) read(takesContext ? [scope.context] : args.flat(), construct);
   else if (name === "position" || name === "last") {
-    if (!scope.positioned) throw new Obstacle(`${construct} across records`);
+    if (scope.positions !== "exact") throw new Obstacle(`${construct} across records`);
+    if (scope.context.zone === "ancestor") scope.input.isTrailerRead = true;
   } else if (name === "current") return [scope.current];
   else if (name === "current-group") return scope.variables[CURRENT_GROUP];
   else if (name === "root") return inspect(args[0] ?? [scope.context], construct).map(rootOf);

@@ -3,12 +3,14 @@
  * are right only if a stylesheet does that once, in order, writing straight to its result.
  */
 
-import { is, isYes, XSLT, type XsltElement } from "../xslt/stylesheet.ts";
-import { select } from "./expressions.ts";
+import { EXSLT_FUNCTIONS, holdsExpression, is, isYes, XSLT, type XsltElement } from "../stylesheet.ts";
+import { outcomeOf } from "./conditions.ts";
+import { checkNumbering } from "./numbering.ts";
+import { lastStepsOf, select } from "./expressions.ts";
 import { CURRENT_GROUP } from "./functions.ts";
-import { Obstacle } from "./obstacle.ts";
+import { Obstacle } from "../obstacle.ts";
 import { alternativesOf, match } from "./patterns.ts";
-import { ancestorsOf, ELSEWHERE, inOneRecord, type Place, spansRecords } from "./places.ts";
+import { ELSEWHERE, inOneRecord, type Place, spansRecords } from "./places.ts";
 import type { Program } from "./program.ts";
 import { type Bindings, inspect, read, type Scope } from "./scope.ts";
 import { expressionsIn, fullName, parseXPath } from "./xpath.ts";
@@ -29,8 +31,6 @@ export interface Flow extends Scope {
   keepsNodes?: boolean;
 }
 
-export const EXSLT_FUNCTIONS = "http://exslt.org/functions";
-const NOT_VALUE_TEMPLATES = /^(select|test|count|from|value|group-.*)$/;
 const MAKING_TEXT = new Set(["value-of", "text", "attribute", "namespace", "comment", "processing-instruction"]);
 
 export function runBody(parent: XsltElement, outer: Flow): number {
@@ -54,20 +54,23 @@ export function valueOf(flow: Flow): Place[] {
   const passed = is(element, "param") ? (isYes(tunnel) ? flow.tunnel : flow.passed)[nameOf(element)] ?? [] : [];
   if (!xpath) runBody(element, { ...captured(flow), keepsNodes: as !== undefined && !isAtomic(as) });
   const places = [...passed, ...(xpath ? selected(flow) : [ELSEWHERE])];
+  if (xpath && is(element, "variable")) flow.totals?.define(places, { xpath, scope: flow });
   return isAtomic(as) ? [...readAll(places, flow), ELSEWHERE] : places;
 }
 
-/** Goes through places as xsl:for-each and xsl:apply-templates do. */
-export function iterate(places: Place[], flow: Flow, visit: (flow: Flow) => number): number {
+/** Goes through places as xsl:for-each and xsl:apply-templates do. `xpath` is what selected them. */
+export function iterate(places: Place[], flow: Flow, visit: (flow: Flow) => number, xpath?: string): number {
   const acrossRecords = spansRecords(places);
   if (acrossRecords) startPass(flow);
   let passes = Number(acrossRecords);
+  const positions = !acrossRecords ? "exact" : xpath ? { xpath, scope: flow } : "unknown";
   for (const place of places) {
+    const isAroundRecords = flow.isAroundRecords || !flow.barred && place.zone === "header";
     const context = inOneRecord(place);
     const barred = place.zone === "ancestor" ? flow.barred : flow.barred ?? "once for each of some other nodes";
     const inSharedElement = place.everyRecord || flow.inSharedElement;
     passes = once(
-      passes + visit({ ...flow, context, current: context, positioned: !acrossRecords, barred, inSharedElement }),
+      passes + visit({ ...flow, context, current: context, positions, barred, inSharedElement, isAroundRecords }),
     );
   }
   return passes;
@@ -82,11 +85,11 @@ export function copy(places: Place[], flow: Flow): number {
 
 function run(flow: Flow): number {
   const { element, declarations } = flow;
-  readAttributes(flow);
+  readAttributes(writing(flow));
   if (element.uri === EXSLT_FUNCTIONS && element.name === "result") return yieldValue(flow);
   if (element.extensions.includes(element.uri)) throw new Obstacle(`the extension ${element.tag}`);
   if (element.uri !== XSLT) return runInNewElement(flow);
-  if (MAKING_TEXT.has(element.name)) return makeText(flow);
+  if (MAKING_TEXT.has(element.name)) return makeText(writing(flow));
   switch (element.name) {
     case "element":
       return runInNewElement(flow);
@@ -95,26 +98,21 @@ function run(flow: Flow): number {
       if (flow.context.kind === "attribute") addAttribute(flow);
       return runInNewElement(flow);
     case "copy-of":
-      return copy(selected(flow), flow);
+      return copy(walked(flow), flow);
     case "sequence":
       return yieldValue(flow);
     case "if":
-    case "when":
-      inspect(selected(flow, "test"), element.tag);
-      return runBody(element, flow);
-    case "otherwise":
+      return choose([element], flow);
     case "fallback":
       return runBody(element, flow);
     case "choose":
-      return Math.max(
-        0,
-        ...element.children.map((element) => Obstacle.within(element, () => run({ ...flow, element }))),
-      );
+      return choose(element.children, flow);
     case "for-each":
-      return iterate(sorted(selected(flow), flow), flow, (inner) => runBody(element, inner));
+      return iterate(sorted(walked(flow), flow), flow, (inner) => runBody(element, inner), element.attributes.select);
     case "apply-templates": {
-      const places = sorted(select(parseXPath(element.attributes.select ?? "node()"), flow), flow);
-      return iterate(places, withParams(flow), (inner) => declarations.apply({ ...inner, mode: modeOf(flow) }));
+      const xpath = element.attributes.select ?? "node()";
+      const apply = (inner: Flow) => declarations.apply({ ...inner, mode: modeOf(flow) });
+      return iterate(sorted(walked(flow, xpath), flow), withParams(flow), apply, xpath);
     }
     case "apply-imports":
     case "next-match":
@@ -131,7 +129,9 @@ function run(flow: Flow): number {
         (inner) => Math.max(0, ...element.children.map((part) => runBody(part, inner))),
       );
     case "number":
-      return number(flow);
+      if (element.attributes.value) readAll(selected(flow, "value"), flow);
+      else checkNumbering(flow);
+      return 0;
     case "message":
       readAll(selected(flow), flow);
       return runBody(element, captured(flow));
@@ -139,6 +139,18 @@ function run(flow: Flow): number {
       return 0; // seen with the instruction that it belongs to
   }
   throw new Obstacle(element.tag);
+}
+
+/** A branch that cannot run for this document is not followed. */
+function choose(branches: XsltElement[], flow: Flow): number {
+  let passes = 0;
+  for (const element of branches) {
+    const { test } = element.attributes;
+    const outcome = !test || Obstacle.within(element, () => outcomeOf(test, { ...flow, element }));
+    if (outcome !== false) passes = Math.max(passes, runBody(element, flow));
+    if (outcome) break;
+  }
+  return passes;
 }
 
 function runInNewElement(flow: Flow): number {
@@ -174,25 +186,6 @@ function group(flow: Flow): number {
   });
 }
 
-function number(flow: Flow): number {
-  const { context, input, element: { attributes: { value, count, from, level, select } } } = flow;
-  if (value) readAll(selected(flow, "value"), flow);
-  if (value || context.zone === "elsewhere" && !select) return 0;
-  const line = [context, ...ancestorsOf(context)];
-  const matching = (pattern: string, places: Place[]) =>
-    places.filter((place) => alternativesOf(pattern).some((steps) => match(steps, place, flow)));
-  if (from) matching(from, line);
-  const counted = count ? matching(count, line) : [context];
-  const siblings = counted.flatMap((place) =>
-    place.parent?.zone === "ancestor" ? input.step(place.parent, "child", { kind: "any" }) : []
-  );
-  const acrossRecords = count
-    ? spansRecords(matching(count, siblings))
-    : (level === "multiple" ? line : [context]).some((place) => input.isNumberedAcrossRecords(place, context));
-  if (select || level === "any" || acrossRecords) throw new Obstacle("xsl:number across records");
-  return 0;
-}
-
 function sorted(places: Place[], flow: Flow): Place[] {
   for (const element of flow.element.children.filter((child) => is(child, "sort"))) {
     Obstacle.within(element, () => {
@@ -218,7 +211,7 @@ function withParams(flow: Flow): Flow {
 
 function readAttributes(flow: Flow): void {
   for (const [name, value] of Object.entries(flow.element.attributes)) {
-    if (flow.element.uri === XSLT && NOT_VALUE_TEMPLATES.test(name)) continue;
+    if (holdsExpression(flow.element, name)) continue;
     for (const expression of expressionsIn(value)) read(select(expression, flow), `${name}="${value}"`);
   }
 }
@@ -244,6 +237,16 @@ function captured(flow: Flow): Flow {
 function selected(flow: Flow, attribute = "select"): Place[] {
   const xpath = flow.element.attributes[attribute];
   return xpath ? select(parseXPath(xpath), flow) : [];
+}
+
+function walked(flow: Flow, xpath = flow.element.attributes.select): Place[] {
+  const node = parseXPath(xpath);
+  return select(node, { ...flow, walked: flow.barred ? [] : lastStepsOf(node) });
+}
+
+/** For text that goes straight to the result. */
+function writing(flow: Flow): Flow {
+  return { ...flow, isAroundRecords: flow.isAroundRecords || !flow.barred };
 }
 
 function readAll(places: Place[], { element }: Flow): Place[] {

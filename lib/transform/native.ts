@@ -32,6 +32,7 @@ const SYMBOLS = {
   },
   xmlCtxtUseOptions: { parameters: ["pointer", "i32"], result: "i32" },
   xmlParseDocument: { parameters: ["pointer"], result: "i32" },
+  xmlXPathCastStringToNumber: { parameters: ["buffer"], result: "f64" },
   xmlFreeParserCtxt: { parameters: ["pointer"], result: "void" },
 
   exsltRegisterAll: { parameters: [], result: "void" },

@@ -1,7 +1,7 @@
 /** Works out which places an XPath expression selects, and throws an `Obstacle` if a batch would see it differently. */
 
-import { call, isNeverNumeric, rootOf } from "./functions.ts";
-import { Obstacle } from "./obstacle.ts";
+import { call, isNeverNumeric, rootOf, usesTotal } from "./functions.ts";
+import { Obstacle } from "../obstacle.ts";
 import { distinct, ELSEWHERE, inOneRecord, type NodeTest, type Place, spansRecords } from "./places.ts";
 import { inspect, read, type Scope } from "./scope.ts";
 import { childOf, fullName, namespaceOf, type Syntax } from "./xpath.ts";
@@ -33,7 +33,7 @@ export function select(node: Syntax, scope: Scope): Place[] {
     case "contextItemExpr":
       return [scope.context];
     case "pathExpr":
-      return children.reduce((places, step, index) => distinct(follow(step, places, index, scope)), [scope.context]);
+      return children.reduce((places, _, index) => distinct(follow(children, index, places, scope)), [scope.context]);
     case "simpleMapExpr":
       return children.reduce((places, step) => mapOver(places, step, scope), [scope.context]);
     case "varRef": {
@@ -41,7 +41,7 @@ export function select(node: Syntax, scope: Scope): Place[] {
       return scope.variables[name] ?? scope.declarations.variable(name);
     }
     case "functionCallExpr":
-      return callWith(children[0], children[1].children, scope);
+      return callWith(children[0], children[1].children, scope, node);
     case "arrowExpr":
       if (children[1].type !== "EQName") break;
       return callWith(children[1], [children[0], ...children[2].children], scope);
@@ -63,6 +63,12 @@ export function select(node: Syntax, scope: Scope): Place[] {
   return [ELSEWHERE];
 }
 
+/** The steps that give an expression its nodes, where each node's being chosen depends on no other. */
+export function lastStepsOf({ type, children }: Syntax): Syntax[] {
+  if (type === "unionOp") return children.flatMap((operand) => lastStepsOf(operand.children[0]));
+  return type === "pathExpr" ? children.slice(-1).filter((step) => step.children.length === 2) : [];
+}
+
 export function nodeTestOf(step: Syntax, { element }: Scope): NodeTest {
   const [axis, test] = step.children;
   const kind = axis.text === "attribute" ? "attribute" : "element";
@@ -82,17 +88,22 @@ export function checkPredicates(step: Syntax, places: Place[], acrossRecords: bo
   for (const predicate of step.children.filter(({ type }) => type === "predicates").flatMap((all) => all.children)) {
     if (acrossRecords && mayBeNumeric(predicate)) throw new Obstacle("a predicate that picks records by position");
     for (const place of places) {
-      inspect(select(predicate, { ...scope, context: inOneRecord(place), positioned: !acrossRecords }), "a predicate");
+      const positions = acrossRecords ? "unknown" : "exact";
+      inspect(select(predicate, { ...scope, context: inOneRecord(place), positions }), "a predicate");
     }
   }
 }
 
-function follow(step: Syntax, from: Place[], index: number, scope: Scope): Place[] {
+function follow(steps: Syntax[], index: number, from: Place[], scope: Scope): Place[] {
+  const step = steps[index];
+  const isLast = index === steps.length - 1;
   if (step.type === "rootExpr") return from.map(rootOf);
   const [head, ...others] = step.children;
   if (head.type === "xpathAxis") {
     return from.flatMap((place) => {
       const found = scope.input.step(place, head.text, nodeTestOf(step, scope));
+      const isOnTheWay = head.text === "descendant-or-self" && others.length === 1 && !isLast;
+      if (!isOnTheWay && !scope.isAroundRecords && !scope.walked?.includes(step)) scope.input.use(found);
       checkPredicates(step, found, !place.everyRecord && spansRecords(found), scope);
       return found;
     });
@@ -105,12 +116,15 @@ function follow(step: Syntax, from: Place[], index: number, scope: Scope): Place
 
 /** Evaluates an expression once for each of some places. */
 function mapOver(places: Place[], node: Syntax, scope: Scope): Place[] {
-  const results = inspect(places, "a mapping").flatMap((context) => select(node, { ...scope, context }));
+  const results = inspect(places, "a mapping").flatMap((context) =>
+    select(node, { ...scope, context, positions: "exact" })
+  );
   return read(distinct(results), "a mapping");
 }
 
-function callWith(name: Syntax, args: Syntax[], scope: Scope): Place[] {
-  return call(name, args.map((arg) => select(arg, scope)), args[0], scope);
+function callWith(name: Syntax, args: Syntax[], scope: Scope, whole?: Syntax): Place[] {
+  const values = args.map((arg) => select(arg, scope));
+  return whole && usesTotal(whole, values, scope) ? [ELSEWHERE] : call(name, values, args[0], scope);
 }
 
 /** One variable of a for, let, some or every. */

@@ -1,8 +1,8 @@
 /** XPath as a syntax tree, in the shape that the W3C's XQueryX gives it. */
 
 import fontoxpath from "fontoxpath";
-import type { XsltElement } from "../xslt/stylesheet.ts";
-import { Obstacle } from "./obstacle.ts";
+import { VALUE_TEMPLATE, type XsltElement } from "../stylesheet.ts";
+import { Obstacle } from "../obstacle.ts";
 
 export interface Syntax {
   type: string;
@@ -10,6 +10,14 @@ export interface Syntax {
   prefix?: string;
   URI?: string;
   children: Syntax[];
+  /** Where a call that may use a total stands in its expression's text. */
+  span?: Span;
+}
+
+export interface Span {
+  xpath: string;
+  start: number;
+  end: number;
 }
 
 /** fontoxpath builds its tree through a DOM of the caller's choosing; this is the least that serves. */
@@ -29,7 +37,9 @@ const parseScript = fontoxpath.parseScript as unknown as (
   writer: typeof builder,
 ) => Syntax;
 
-const VALUE_TEMPLATE = /\{\{|\{((?:[^}'"]|'[^']*'|"[^"]*")*)\}/g;
+/** A string, a name with any bracket that follows it, or a bracket. */
+const TOKEN = /'[^']*'|"[^"]*"|(?<name>[$@]?[\p{L}_](?:[\p{L}\p{N}_.-]|:(?!:))*)(?:\s*\()?|[()]/gu;
+const MAY_USE_TOTAL = /^(count|sum|exists|empty|boolean|not|position|last)$/;
 
 const parsed = new Map<string, Syntax>();
 
@@ -38,11 +48,33 @@ export function parseXPath(xpath: string): Syntax {
   try {
     const module = parseScript(xpath, { language: "XPath3.1", annotateAst: false }, builder, builder);
     const [expression] = childOf(childOf(module, "mainModule")!, "queryBody")!.children;
+    addSpans(xpath, expression);
     parsed.set(xpath, expression);
     return expression;
   } catch {
     throw new Obstacle(`the unfamiliar expression ${xpath}`);
   }
+}
+
+/** The tree has no positions, but its calls come in the order of the text. */
+function addSpans(xpath: string, expression: Syntax): void {
+  const callsIn = (node: Syntax): Syntax[] => [...mayUseTotal(node) ? [node] : [], ...node.children.flatMap(callsIn)];
+  const spans: Span[] = [];
+  const open: Span[] = [];
+  for (const { 0: token, index, groups } of xpath.matchAll(TOKEN)) {
+    if (token === ")") Object.assign(open.pop() ?? {}, { end: index + 1 });
+    if (!token.endsWith("(")) continue;
+    open.push({ xpath, start: index, end: index });
+    if (MAY_USE_TOTAL.test(groups!.name)) spans.push(open.at(-1)!);
+  }
+  const calls = callsIn(expression);
+  const agree = spans.length === calls.length && !xpath.includes("(:") &&
+    calls.every((call, index) => xpath.startsWith(call.children[0].text, spans[index].start));
+  if (agree) calls.forEach((call, index) => call.span = spans[index]);
+}
+
+function mayUseTotal({ type, children: [name] }: Syntax): boolean {
+  return type === "functionCallExpr" && !name.prefix && !name.URI && MAY_USE_TOTAL.test(name.text);
 }
 
 /** The expressions between the braces of "a {b} c". */

@@ -3,11 +3,11 @@
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { SettingsError } from "../../errors.ts";
 import { withoutDoctype } from "../../formats/doctype.ts";
-import { type Engine, type EngineSetup, inputUrl, SideFiles } from "./engine.ts";
+import { type Compiled, inputUrl, type Program, SideFiles } from "./engine.ts";
 
-interface Compiled {
-  C?: Compiled[];
-  parentNode?: Compiled;
+interface Tree {
+  C?: Tree[];
+  parentNode?: Tree;
 }
 
 interface XdmMap {
@@ -19,13 +19,13 @@ interface Saxon {
   getPlatform(): {
     readFile(url: string): string;
     parseXmlFromString(text: string): object;
-    resource(name: "compiler"): Compiled;
+    resource(name: "compiler"): Tree;
   };
   checkOptions(options: object): { principalResult: unknown };
-  internalTransform(stylesheet: Compiled, source: object, options: object): void;
+  internalTransform(stylesheet: Tree, source: object, options: object): void;
   XdmMap: new () => XdmMap;
   XError: new (message: string, code: string) => Error;
-  XPath: { sefToJSON(tree: object, addChecksum: boolean): Compiled };
+  XPath: { sefToJSON(tree: object, addChecksum: boolean): Tree };
   XS: { QName: { fromEQName(name: string): unknown }; untypedAtomic: { fromString(text: string): unknown } };
 }
 
@@ -45,19 +45,20 @@ console.log = console.warn = console.error = () => {};
 
 const saxon: Saxon = (await import("saxon-js")).default;
 const platform = saxon.getPlatform();
+const { readFile, parseXmlFromString } = platform;
 
-export function compile(setup: EngineSetup): Engine {
-  const sideFiles = new SideFiles(setup);
+export function compile(program: Program): Compiled {
+  const sideFiles = new SideFiles(program);
   confine(sideFiles);
-  const compiled = compileFile(setup.stylesheet);
-  const stylesheetParams = mapOf(Object.entries(setup.params), (value) => saxon.XS.untypedAtomic.fromString(value));
+  const compiled = compileFile(program.path);
   const [decoder, encoder] = [new TextDecoder(), new TextEncoder()];
 
-  return (input) => {
+  return (input, params) => {
+    confine(sideFiles);
     const messages: string[] = [];
     try {
-      const result = run<string | null>(compiled, documentOf(decoder.decode(input), inputUrl(setup)), {
-        stylesheetParams,
+      const result = run<string | null>(compiled, documentOf(decoder.decode(input), inputUrl(program)), {
+        stylesheetParams: mapOf(Object.entries(params), (value) => saxon.XS.untypedAtomic.fromString(value)),
         destination: "serialized",
         outputProperties: { method: "xml", encoding: "utf-8" },
         deliverMessage: (message: { textContent: string }) => messages.push(message.textContent),
@@ -71,14 +72,13 @@ export function compile(setup: EngineSetup): Engine {
       const { message, xsltModule, xsltLineNr } = error as Record<string, string>;
       // In XSLT 1.0 an unknown function is a mistake only once it is called.
       const Kind = message.startsWith("Unknown function") ? SettingsError : Error;
-      throw new Kind(`${setup.stylesheet}: ${message}${xsltLineNr ? ` (line ${xsltLineNr} of ${xsltModule})` : ""}`);
+      throw new Kind(`${program.original}: ${message}${xsltLineNr ? ` (line ${xsltLineNr} of ${xsltModule})` : ""}`);
     }
   };
 }
 
 /** All of SaxonJS's reading and writing goes through its platform object. */
 function confine(sideFiles: SideFiles): void {
-  const { readFile, parseXmlFromString } = platform;
   const forbidden = () => {
     throw new Error("a stylesheet may not write files or reach the network");
   };
@@ -95,7 +95,7 @@ function confine(sideFiles: SideFiles): void {
   });
 }
 
-function compileFile(path: string): Compiled {
+function compileFile(path: string): Tree {
   const url = pathToFileURL(path).href;
   try {
     const compiler = withParents(platform.resource("compiler"));
@@ -112,7 +112,7 @@ function compileFile(path: string): Compiled {
   }
 }
 
-function run<T>(stylesheet: Compiled, source: object, settings: object): T {
+function run<T>(stylesheet: Tree, source: object, settings: object): T {
   const options = saxon.checkOptions({ ...settings, stylesheetInternal: stylesheet, isDynamicStylesheet: true });
   saxon.internalTransform(stylesheet, source, options);
   return options.principalResult as T;
@@ -122,7 +122,7 @@ function documentOf(text: string, url: string): object {
   return Object.assign(platform.parseXmlFromString(text), { _saxonBaseUri: url, _saxonDocUri: url });
 }
 
-function withParents(node: Compiled): Compiled {
+function withParents(node: Tree): Tree {
   for (const child of node.C ?? []) withParents(child).parentNode = node;
   return node;
 }

@@ -1,22 +1,12 @@
-/** Decides whether a stylesheet treats each record by itself. Only what is known to be safe is allowed. */
+/** Follows a stylesheet from the root, through its templates, functions, keys and global variables. */
 
-import { is, type Stylesheet, XSLT, type XsltElement } from "../xslt/stylesheet.ts";
+import { EXSLT_FUNCTIONS, is, type Stylesheet, XSLT, type XsltElement } from "../stylesheet.ts";
 import { select } from "./expressions.ts";
-import {
-  copy,
-  EXSLT_FUNCTIONS,
-  type Flow,
-  isAtomic,
-  iterate,
-  modeNamed,
-  nameOf,
-  runBody,
-  valueOf,
-} from "./instructions.ts";
-import { Obstacle } from "./obstacle.ts";
+import { copy, type Flow, isAtomic, iterate, modeNamed, nameOf, runBody, valueOf } from "./instructions.ts";
+import { Obstacle } from "../obstacle.ts";
 import { alternativesOf, byRank, match, type Rule, rulesOf } from "./patterns.ts";
-import { ELSEWHERE, Input, keyOf, type Place, ROOT, type Shape } from "./places.ts";
-import { type Bindings, type Declarations, inspect, read, type Scope } from "./scope.ts";
+import { ELSEWHERE, type Input, keyOf, type Place, ROOT } from "./places.ts";
+import { type Bindings, type Declarations, inspect, read, type Scope, type TotalFinder } from "./scope.ts";
 import { fullName, parseXPath } from "./xpath.ts";
 
 const DECLARATIONS = new Set([
@@ -25,32 +15,23 @@ const DECLARATIONS = new Set([
 ]);
 const MAX_TEMPLATE_VISITS = 20_000;
 
-/** Names what rules batches out, with its line, or returns undefined when nothing does. */
-export function obstacleIn(stylesheet: Stylesheet, shape: Shape): string | undefined {
-  try {
-    new Program(stylesheet, shape).run();
-  } catch (error) {
-    if (!(error instanceof Obstacle)) throw error;
-    return error.message;
-  }
-}
-
 export class Program implements Declarations {
-  #start: Flow;
+  readonly start: Flow;
   #rules: Rule[];
   #globals = new Map<string, Place[]>();
   /** A template is followed once for each way of reaching it. `passes` is unknown while that is under way. */
   #visits = new Map<string, { passes?: number; isRecursive?: boolean }>();
 
-  constructor(private readonly stylesheet: Stylesheet, shape: Shape) {
+  constructor(private readonly stylesheet: Stylesheet, input: Input, totals?: TotalFinder) {
     this.#rules = this.#declared("template").filter(({ attributes }) => attributes.match).flatMap(rulesOf).sort(byRank);
-    this.#start = {
-      input: new Input(shape),
+    this.start = {
+      input,
+      totals,
       declarations: this,
       element: stylesheet.elements[0],
       context: ROOT,
       current: ROOT,
-      positioned: true,
+      positions: "exact",
       variables: {},
       mode: "",
       passed: {},
@@ -70,7 +51,7 @@ export class Program implements Declarations {
     }
     // libxslt evaluates even a global that nothing uses, and one may hold a check on the whole file.
     for (const element of [...this.#declared("variable"), ...this.#declared("param")]) this.variable(nameOf(element));
-    Obstacle.within(this.#start.element, () => this.apply(this.#start));
+    Obstacle.within(this.start.element, () => this.apply(this.start));
   }
 
   apply(flow: Flow, rules = this.#rules): number {
@@ -117,21 +98,19 @@ export class Program implements Declarations {
     if (!this.#globals.has(name)) {
       this.#globals.set(name, []); // the engine reports a variable that depends on itself
       const elements = [...this.#declared("variable", name), ...this.#declared("param", name)];
-      const values = elements.flatMap((element) =>
-        Obstacle.within(element, () => valueOf({ ...this.#start, element }))
-      );
+      const values = elements.flatMap((element) => Obstacle.within(element, () => valueOf({ ...this.start, element })));
       this.#globals.set(name, elements.some((element) => is(element, "param")) ? [...values, ELSEWHERE] : values);
     }
     return this.#globals.get(name)!;
   }
 
-  call(name: string, args: Place[][], { context, current, positioned }: Scope): Place[] | undefined {
+  call(name: string, args: Place[][], { context, current, positions }: Scope): Place[] | undefined {
     const functions = this.#declared("function", name);
     for (const element of functions) {
       const params = element.children.filter((child) => is(child, "param"));
       const passed = Object.fromEntries(params.map((param, index) => [nameOf(param), args[index] ?? []]));
       const inside = { passed, barred: `inside ${element.tag}`, keepsNodes: !isAtomic(element.attributes.as) };
-      this.#visit(element, { ...this.#start, context, current, positioned, ...inside });
+      this.#visit(element, { ...this.start, context, current, positions, ...inside });
     }
     return functions.length > 0 ? [ELSEWHERE] : undefined;
   }
@@ -142,18 +121,19 @@ export class Program implements Declarations {
     return this.#declared("key", name).flatMap((element) => {
       const { match: pattern, use } = element.attributes;
       if (!use) refuse(element, "xsl:key without the attribute use");
-      const at = (context: Place): Flow => ({ ...this.#start, element, context, current: context });
+      const at = (context: Place): Flow => ({ ...this.start, element, context, current: context, totals: undefined });
       const keyed = alternativesOf(pattern).flatMap((steps) =>
         everything.flatMap((place) => match(steps, place, at(place))?.place ?? [])
       );
       for (const place of inspect(keyed, "key()")) read(select(parseXPath(use), at(place)), "key()");
+      input.use(keyed);
       return keyed;
     });
   }
 
   /** With no template, follows the built-in rule. */
   #visit(template: XsltElement | undefined, flow: Flow): number {
-    const key = [template && this.stylesheet.elements.indexOf(template), describe(flow)].join();
+    const key = [template && this.stylesheet.elements.indexOf(template), describe(flow, this.stylesheet)].join();
     const known = this.#visits.get(key);
     if (known) {
       known.isRecursive ||= known.passes === undefined;
@@ -177,7 +157,12 @@ export class Program implements Declarations {
     const axes = onNoMatch.some((action) => action?.startsWith("shallow")) ? ["attribute", "child"] : ["child"];
     const places = axes.flatMap((axis) => input.step(context, axis, { kind: "any" }));
     const inSharedElement = flow.inSharedElement && !onNoMatch.includes("shallow-copy");
-    return iterate(places, { ...flow, inSharedElement }, (inner) => this.apply(inner));
+    return iterate(
+      places,
+      { ...flow, inSharedElement },
+      (inner) => this.apply(inner),
+      axes.length > 1 ? undefined : "node()",
+    );
   }
 
   #declared(kind: string, name?: string): XsltElement[] {
@@ -194,11 +179,15 @@ function servesMode(template: XsltElement, mode: string): boolean {
 }
 
 /** All that can make one visit to a template differ from another. */
-function describe(flow: Flow): string {
+function describe(flow: Flow, stylesheet: Stylesheet): string {
   const bound = (bindings: Bindings) =>
     Object.entries(bindings).map(([name, places]) => [name, [...new Set(places.map(keyOf))].sort()]);
-  const { context, current, positioned, mode, rule, passed, tunnel, barred, inSharedElement, keepsNodes } = flow;
-  const flags = [positioned, !barred, !inSharedElement, !keepsNodes];
+  const { context, current, positions, mode, rule, passed, tunnel, barred, inSharedElement, keepsNodes } = flow;
+  const { elements } = stylesheet;
+  const counted = typeof positions === "object"
+    ? [elements.indexOf(positions.scope.element), positions.xpath, keyOf(positions.scope.context)]
+    : positions;
+  const flags = [counted, !flow.isAroundRecords, !barred, !inSharedElement, !keepsNodes];
   return JSON.stringify([
     keyOf(context),
     keyOf(current),

@@ -4,7 +4,7 @@
  */
 
 import { Buffer } from "node:buffer";
-import { Obstacle } from "../analysis/obstacle.ts";
+import { Obstacle } from "../obstacle.ts";
 
 export class Joiner {
   #frame: Uint8Array;
@@ -18,6 +18,7 @@ export class Joiner {
   /**
    * Takes the results of one batch and of that batch with its records twice over: what the second adds is their
    * output. The result for no records would not do as the frame, since an empty element is written differently.
+   * Records that are numbered must get the same numbers both times.
    */
   constructor(once: Uint8Array, twice: Uint8Array) {
     const added = twice.length - once.length;
@@ -39,6 +40,13 @@ export class Joiner {
 
   finish(): Uint8Array {
     return this.#frame.subarray(this.#earliest);
+  }
+
+  /** For batches that lacked the trailer. Takes the results of one of them without it, and with it. */
+  finishWith(early: Uint8Array, final: Uint8Array): Uint8Array {
+    const written = early.length - this.finish().length;
+    if (commonPrefix(early, final) < written) throw differs();
+    return final.subarray(written);
   }
 }
 

@@ -1,8 +1,8 @@
 /** Which templates a place can reach. */
 
-import type { XsltElement } from "../xslt/stylesheet.ts";
+import type { XsltElement } from "../stylesheet.ts";
 import { checkPredicates, nodeTestOf } from "./expressions.ts";
-import { Obstacle } from "./obstacle.ts";
+import { Obstacle } from "../obstacle.ts";
 import { ancestorsOf, inOneRecord, parentsOf, type Place } from "./places.ts";
 import type { Scope } from "./scope.ts";
 import { childOf, parseXPath, type Syntax } from "./xpath.ts";
@@ -63,7 +63,7 @@ export function match(steps: Syntax[], place: Place, scope: Scope): Match | unde
   const [narrowed] = scope.input.narrow([place], test);
   const parents = narrowed ? parentsOf(place).map((parent) => match(earlier, parent, scope)) : [];
   if (!parents.some(Boolean)) return;
-  const inner = { ...scope, current: inOneRecord(scope.current) };
+  const inner = { ...scope, current: inOneRecord(scope.current), totals: undefined };
   checkPredicates(step, [narrowed], scope.input.isNumberedAcrossRecords(narrowed, test), inner);
   const isPlain = step.children.length === 2 && step.children[1].children.length === 0;
   const isKnown = !isElsewhere && narrowed.name === place.name && narrowed.uri === place.uri;

@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import type { XsltElement } from "../xslt/stylesheet.ts";
+import type { XsltElement } from "./stylesheet.ts";
 
 /** Something that rules batches out. The message names it: "xsl:sort across records". */
 export class Obstacle extends Error {
