@@ -4,7 +4,8 @@ import * as v from "valibot";
 import { Cron } from "croner";
 import { keepOutOfAnswers, keepSecret } from "../secrets.ts";
 
-const MIN_TOKEN_LENGTH = 16;
+/** A step of a path that is no word: a long run of letters and digits, or a UUID. */
+const TOKEN = /(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{16}|[\da-f]{8}(-[\da-f]{4}){3}-/i;
 
 export const text = v.pipe(v.string("must be text in quotes"), v.nonEmpty("must not be empty"));
 
@@ -81,7 +82,7 @@ export function keepUrlSecrets(address: URL): URL {
   keepSecret(address.search.slice(1));
   for (const pair of address.search.slice(1).split("&")) keepOutOfAnswers(pair.slice(pair.indexOf("=") + 1));
   for (const value of address.searchParams.values()) keepOutOfAnswers(value);
-  for (const step of address.pathname.split("/")) if (step.length >= MIN_TOKEN_LENGTH) keepOutOfAnswers(step);
+  for (const step of address.pathname.split("/")) if (TOKEN.test(step)) keepSecret(step);
   return address;
 }
 
