@@ -1,5 +1,6 @@
 /** Our requests to Kafka. tests/services/kafka-client.test.ts says what they rely on inside the library. */
 import { Buffer } from "node:buffer";
+import { setImmediate } from "node:timers/promises";
 import {
   addPartitionsToTxnV3,
   Admin,
@@ -25,12 +26,14 @@ const TRANSACTION_TIMEOUT_MS = 60_000;
 const RECEIPT_PARTITION = 0;
 // Even the longest rows then stay under the broker's default limit of 1 MB.
 const MESSAGES_PER_REQUEST = 500;
+const MAX_REMEMBERED_TEXTS = 10_000;
 
 /** The connections for one topic. Transactions and receipts need a transactional id, which also names the group. */
 export class KafkaClient implements AsyncDisposable {
   partitions = 0;
   private readonly admin: Admin;
   private readonly producer: Producer;
+  private readonly texts = new Map<string, Buffer>();
   private groupCoordinator?: number;
 
   private constructor(private connection: KafkaConnection, private topic: string, private id: string) {
@@ -106,11 +109,13 @@ export class KafkaClient implements AsyncDisposable {
   /** Sends the messages and the receipt in one transaction. */
   async commit(messages: Iterable<Message>, receipt: number): Promise<void> {
     const transaction = await this.connection.step(() => this.producer.beginTransaction());
-    const records = Array.from(messages, (message) => this.recordOf(message));
-    for (let start = 0; start < records.length; start += MESSAGES_PER_REQUEST) {
-      await this.connection.step(() =>
-        transaction.send({ messages: records.slice(start, start + MESSAGES_PER_REQUEST) })
-      );
+    const records = Iterator.from(messages).map((message) => this.recordOf(message));
+    const nextRequest = (): MessageToProduce[] =>
+      Array.from({ length: MESSAGES_PER_REQUEST }, () => records.next().value!).filter(Boolean);
+    for (let request = nextRequest(); request.length > 0;) {
+      // The next request is made ready while the broker works on this one.
+      const sent = this.connection.step(() => transaction.send({ messages: request }));
+      [, request] = await Promise.all([sent, setImmediate().then(nextRequest)]);
     }
     // The library takes an offset from a consumer and its message, and commits the one after it.
     const consumer = { groupId: this.id, coordinatorId: this.groupCoordinator, generationId: -1, memberId: "" };
@@ -127,12 +132,18 @@ export class KafkaClient implements AsyncDisposable {
   }
 
   private recordOf({ key, partitionKey = key, body, headers = {} }: Message): MessageToProduce {
-    return {
-      topic: this.topic,
-      key: Buffer.from(partitionKey),
-      value: Buffer.from(body),
-      headers: new Map(Object.entries(headers).map(([name, value]) => [Buffer.from(name), Buffer.from(value)])),
-    };
+    const encoded = new Map<Buffer, Buffer>();
+    for (const name in headers) {
+      encoded.set(this.bytesOf(name), headers[name] === key ? Buffer.from(key) : this.bytesOf(headers[name]));
+    }
+    const value = Buffer.isBuffer(body) ? body : Buffer.from(body);
+    return { topic: this.topic, key: this.bytesOf(partitionKey), value, headers: encoded };
+  }
+
+  /** But for a message's own key, the same few texts come again and again. */
+  private bytesOf(text: string): Buffer {
+    if (this.texts.size > MAX_REMEMBERED_TEXTS) this.texts.clear();
+    return this.texts.getOrInsertComputed(text, (text) => Buffer.from(text));
   }
 }
 

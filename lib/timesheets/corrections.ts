@@ -63,11 +63,12 @@ function correctionOfDay(row: Entry, comparison: Comparison): Correction | undef
 function movedRows(added: Entry[], lacked: PublishedRow[], overlap: Overlap): Correction[] {
   const isInside = ({ date }: PublishedRow): boolean => covers(overlap.period, date);
   const [lost, gained] = [byContractor(lacked), byContractor(added)];
-  const hasGap = ({ contractor }: Entry): boolean => lost.get(contractor)?.some(isInside) ?? false;
-  // A day that the earlier file did not cover is simply the next day, unless all who gain it lose another.
+  const hasLostTwin = ({ contractor, hours, site }: Entry): boolean =>
+    lost.get(contractor)?.some((row) => isInside(row) && row.hours === hours && row.site === site) ?? false;
+  // A day that the earlier file did not cover is simply the next day, unless each of its rows has left another.
   const byDate = [...Map.groupBy(added, ({ date }) => date)];
   const targets = new Set(
-    byDate.filter(([date, rows]) => overlap.wasCovered(date) || rows.every(hasGap)).map(([date]) => date),
+    byDate.filter(([date, rows]) => overlap.wasCovered(date) || rows.every(hasLostTwin)).map(([date]) => date),
   );
   const movedTo = (contractor: string): Entry[] =>
     gained.get(contractor)?.filter(({ date }) => targets.has(date)) ?? [];

@@ -33,7 +33,8 @@ export function siteKey(site: string): string {
 
 /** The rows of each contractor's day. */
 export function byDay<Item extends Row>(rows: Item[]): Item[][] {
-  return [...Map.groupBy(rows, ({ date, contractor }) => date + contractor).values()];
+  const dates = [...Map.groupBy(rows, ({ date }) => date).values()];
+  return dates.flatMap((rows) => [...Map.groupBy(rows, ({ contractor }) => contractor).values()]);
 }
 
 export function bySite<Item extends Row>(day: Item[]): Item[][] {
