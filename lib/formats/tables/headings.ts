@@ -82,7 +82,7 @@ export class Headings {
 
 /**
  * The first candidate that has the `required` headings, or else the one that lacks fewest. With none required, it is
- * the first of the widest.
+ * the first of the widest, where words count for more than figures.
  */
 export function bestHeadings<Found extends { headings: Headings }>(
   candidates: Iterable<Found>,
@@ -91,7 +91,10 @@ export function bestHeadings<Found extends { headings: Headings }>(
   let best: { found: Found; score: number } | undefined;
   for (const found of candidates) {
     const { headings } = found;
-    const score = required.length > 0 ? -headings.missing(required).length : headings.names.filter(Boolean).length;
+    const filled = headings.names.filter(Boolean);
+    const score = required.length > 0
+      ? -headings.missing(required).length
+      : 2 * filled.length - filled.filter(isFigures).length;
     if (required.length > 0 && score === 0) return found;
     if (!best || score > best.score) best = { found, score };
   }

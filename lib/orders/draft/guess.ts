@@ -1,32 +1,13 @@
-/** Proposes a source for each field, from what a sample calls its columns and from what they hold. */
-import { BadValue } from "../../formats/bad-value.ts";
-import { headingKey } from "../../formats/tables/headings.ts";
-import { DATE_ORDERS, readDate } from "../../formats/dates.ts";
-import { NumberReader } from "../../formats/numbers.ts";
+/** What samples call each of an order's fields. */
+import { type Column, guess as guessBy, isDate, isNumber, type Rule } from "../../formats/draft/guess.ts";
 import { isCurrency } from "../money.ts";
 
-/** A CSV column or an XML path, with some of its values. */
-export interface Column {
-  source: string;
-  values: string[];
-}
-
-export const ORDER_FIELDS = ["orderId", "orderDate", "currency"] as const;
-export const LINE_FIELDS = ["sku", "description", "quantity", "unitPrice", "priceQuantity", "lineTotal"] as const;
-export type GuessedField = (typeof ORDER_FIELDS | typeof LINE_FIELDS)[number];
-
-interface Rule {
-  /** Tried on the source without its punctuation, the surest first. */
-  names: RegExp[];
-  unless?: RegExp;
-  fits(value: string): boolean;
-  /** Only this field has such values, so they are enough. */
-  isKnownByValue?: boolean;
-}
+export type { Column };
+export type GuessedField = keyof typeof RULES;
 
 const isAnything = (): boolean => true;
 
-const RULES: Record<GuessedField, Rule> = {
+const RULES = {
   orderId: {
     names: [
       /(order|po|bestell(ung)?s?|auftrags?|commande)(id|no|nr|num|number|nummer|ref|reference)$/,
@@ -73,7 +54,7 @@ const RULES: Record<GuessedField, Rule> = {
   },
   unitPrice: {
     names: [/unit(price|cost)|net.*price|priceamount$|each|einzelpreis|vprei$/, /price|preis|prix|cost|rate$/],
-    unless: /total|gross|gesamt|quantity|allowance|tax/,
+    unless: /total|discount|ship|gross|gesamt|quantity|allowance|tax/,
     fits: isNumber,
   },
   priceQuantity: {
@@ -81,33 +62,15 @@ const RULES: Record<GuessedField, Rule> = {
     fits: isNumber,
   },
   lineTotal: { names: [/line(total|extension)?amount$|linetotal$|netwr$/], fits: isNumber },
-};
+  deliveryDate: { names: [/deliver|liefer|livraison/], fits: isDate },
+  unit: { names: [/^(uom|unit|unitofmeasure|einheit|me)$|unitcode$/], fits: (value) => !isNumber(value) },
+} satisfies Record<string, Rule>;
 
-/** The sources that suit the field best: none, one, or several that nothing tells apart. */
-export function guess(field: GuessedField, columns: Column[]): string[] {
-  const { names, unless, fits, isKnownByValue } = RULES[field];
-  const fitting = columns.filter(({ source, values }) =>
-    !unless?.test(headingKey(source)) && values.filter(fits).length > values.length / 2
-  );
-  for (const name of [...names, ...(isKnownByValue ? [/^/] : [])]) {
-    const sources = fitting.map(({ source }) => source).filter((source) => name.test(headingKey(source)));
-    const depth = Math.min(...sources.map(depthOf));
-    if (sources.length > 0) return sources.filter((source) => depthOf(source) === depth);
-  }
-  return [];
+/** The columns that suit the field best: none, one, or several that nothing tells apart. */
+export function guess(field: GuessedField, columns: Column[]): Column[] {
+  return guessBy(RULES[field], columns);
 }
 
-function depthOf(source: string): number {
-  return source.split("/").length;
-}
-
-function isDate(value: string): boolean {
-  return DATE_ORDERS.some((dateOrder) => !(readDate(value, { dateOrder, setting: "" }) instanceof BadValue));
-}
-
-function isNumber(value: string): boolean {
-  const digits = value.replace(/\p{Sc}/u, "").trim();
-  return ([".", ","] as const).some((decimalMark) =>
-    !(new NumberReader({ decimalMark, setting: "" }).read(digits) instanceof BadValue)
-  );
+export function fits(field: GuessedField, value: string): boolean {
+  return RULES[field].fits(value);
 }

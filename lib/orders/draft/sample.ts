@@ -1,7 +1,7 @@
 /** Finds what a sample offers: its columns, and in XML the elements that are the order and its lines. */
 import type { Content } from "../../formats/content.ts";
-import { CsvFile, type CsvRow } from "../../formats/csv.ts";
-import { textOf } from "../../formats/text.ts";
+import { type TableSample, tableSample } from "../../formats/draft/table-sample.ts";
+import { identify } from "../../formats/identify.ts";
 import type { TreeElement } from "../../formats/tree/element.ts";
 import { readXml } from "../../formats/xml-format.ts";
 import { type Column, guess } from "./guess.ts";
@@ -10,28 +10,20 @@ const MAX_RECORDS = 500;
 
 export interface Sample {
   /** The mapper's keys that say how the file is laid out. */
-  layout: { format: "csv" } | { format: "xml"; order: string; lines: string };
+  layout: TableSample["layout"] & { order?: string; lines?: string };
+  /** By key, what the sample leaves open about them. */
+  questions?: Record<string, string>;
   orderColumns: Column[];
   lineColumns: Column[];
 }
 
 export async function readSample(content: Content, encoding?: string): Promise<Sample> {
-  for await (const start of textOf(content, encoding)) {
-    if (!start.trimStart().startsWith("<")) break;
+  if ((await identify(content))?.format === "xml") {
     using tree = await readXml(content, { encoding });
     return xmlSample([...tree.roots()][0]);
   }
-  return csvSample(content, encoding);
-}
-
-async function csvSample(content: Content, encoding?: string): Promise<Sample> {
-  await using file = await CsvFile.open(content, { required: [], encoding });
-  const rows: CsvRow[] = [];
-  for await (const batch of file.batches()) if (rows.push(...batch) >= MAX_RECORDS) break;
-  const columns = file.header.headings
-    .map((source, index) => ({ source, values: rows.map(({ cells }) => cells[index]).filter(Boolean) }))
-    .filter(({ source }) => source !== "");
-  return { layout: { format: "csv" }, orderColumns: columns, lineColumns: columns };
+  const { columns, above, ...table } = await tableSample(content, encoding);
+  return { ...table, orderColumns: [...above, ...columns], lineColumns: columns };
 }
 
 /** All the elements that share one path. */
