@@ -47,7 +47,7 @@ for (const [name, { mapper, write }] of Object.entries(TREE_FILES)) {
   });
 
   Deno.test(`${name}: long orders, whose currency may follow their lines, are read in runs`, async () => {
-    const lines = [...fc.sample(line, { ...SEED, numRuns: 700 })];
+    const lines = await fc.sample(line, { ...SEED, numRuns: 700 });
     const expected = [lines.slice(0, 2), lines, lines.slice(5, 9)].map((lines, n) =>
       plain({ orderId: `PO-${n}`, orderDate: "2026-06-23", currency: ["USD", "EUR", "CHF"][n], lines })
     );
