@@ -8,6 +8,7 @@ export const COMMANDS = {
   status: "print each feed's state, or one file's history",
   retry: "put a rejected file back for the next run",
   refused: "list the parts that a receiver refused, or send one again",
+  reject: "set aside a file that keeps failing",
   preview: "print what would become of a local file",
   mapper: "print a draft mapper for a CSV or XML sample",
   doctor: "try every connection, folder, mapper and stylesheet",

@@ -1,6 +1,6 @@
 import { reasonOf, Rejection, SettingsError } from "../lib/errors.ts";
 import { jobOfFeed, loadSettings } from "../jobs/all.ts";
-import { tooLarge } from "../lib/loop/fetch.ts";
+import { tooLarge } from "../lib/unwrap/limits.ts";
 import { assertFile, printJson, runCommand } from "../lib/cli/command.ts";
 import { localUpload } from "../lib/pipeline/upload.ts";
 

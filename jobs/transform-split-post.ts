@@ -12,6 +12,8 @@ export const transform: FileJob<TransformFeed> = {
   destination: transformDestination,
   claimSize: 1,
   keepsOrder: true,
+  // Most of a delivery is spent waiting for a receiver, and a slow one must hold up no other feed.
+  deliveriesAtOnce: 8,
 
   async open(run, keys) {
     const { beginPosting, FileParts, finishPosting, openPartMaker, Progress, Receiver, sendParts, skipFile } =

@@ -13,6 +13,7 @@ import { type Command, type FlagOptions, type Flags, printJson, runCommand } fro
 import type { FileJob } from "../pipeline/job.ts";
 import { registerNotifiers } from "../ledger/notifiers.ts";
 import { afterRun, recordWrongSettings } from "./after-run.ts";
+import { Sources } from "../sources/sources.ts";
 
 /** Kubernetes allows 30 s by default. Whatever is cut off here, the next run settles as it would after a kill. */
 const GRACE_MS = 15_000;
@@ -67,7 +68,13 @@ export function runFileJob(job: FileJob): Promise<never> {
     }
     const feeds = (flags.feed ? [flags.feed] : settings.feedNames(name)).map((feed) => settings.feed(feed, job.keys));
     if (feeds.length === 0) throw settings.error([], `there is no feed for this job; add a section [${name}.NAME]`);
-    return (run, result) => pollFeeds(run, result, job, feeds);
+    const sources = new Sources(settings);
+    // The servers' logins overlap with the database's. A feed's poll meets any fault again, and reports it.
+    for (const feed of feeds) sources.of(feed).then((source) => source.connect?.(), () => {});
+    return async (run, result) => {
+      await using _ = sources;
+      await pollFeeds(run, result, job, feeds, sources);
+    };
   });
 }
 

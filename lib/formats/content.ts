@@ -1,4 +1,5 @@
 const CHUNK_BYTES = 64 * 1024;
+const HEAD_BYTES = 256;
 
 /** Bytes in memory or on disk. They can be read any number of times, also while they are still arriving. */
 export type Content = { bytes: Uint8Array } | { path: string; growth?: Growth };
@@ -60,4 +61,10 @@ export async function bytesOf(content: Content): Promise<Uint8Array> {
   if ("bytes" in content) return content.bytes;
   await wholeSizeOf(content);
   return await Deno.readFile(content.path);
+}
+
+/** Enough of its first bytes to tell what it is. */
+export async function headOf(content: Content): Promise<Uint8Array> {
+  for await (const chunk of chunksOf(content, HEAD_BYTES)) return chunk;
+  return new Uint8Array();
 }

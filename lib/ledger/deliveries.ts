@@ -11,6 +11,8 @@ export interface ClaimedFile {
   /** The run that holds the claim. */
   runId: string;
   name: string;
+  /** Its rank in the order of arrival, as a bigint: higher is newer. A retried file keeps its first one. */
+  place: string;
   /** Of the file as it was sent. It is known once the whole file has arrived, and asking earlier throws. */
   readonly sha256: string;
 }

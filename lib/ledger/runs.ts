@@ -20,7 +20,8 @@ export async function recordRun(run: Run, result: RunResult, pass: () => Promise
   if (run.signal.aborted) result.addError(run.signal.reason);
   let waiting = 0;
   const files = result.files.filter(({ outcome }) => outcome !== "waiting" || waiting++ < MAX_RECORDED_WAITING);
-  await endRun(sql, run.id, { status: result.exitCode === 0 ? "succeeded" : "failed", result: { ...result, files } });
+  const recorded = { ...result, files, waitingLeftOut: result.files.length - files.length || undefined };
+  await endRun(sql, run.id, { status: result.exitCode === 0 ? "succeeded" : "failed", result: recorded });
 }
 
 /** Marks the runs that were killed as failed, and frees their files. */

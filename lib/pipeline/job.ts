@@ -16,6 +16,8 @@ export interface FileJob<F extends Feed = Feed> extends JobSection {
   claimSize: number;
   /** Whether a file that fails holds its feed's later files, so that they are delivered in their order. */
   keepsOrder?: boolean;
+  /** How many feeds may be delivering at once. It is 1 by default, which keeps memory flat. */
+  deliveriesAtOnce?: number;
 
   /** Checks a file as a run would, and returns what to print. It opens no database, and delivers nothing. */
   preview(upload: Upload, feed: F, settings: Settings, flags: { out?: string }): Promise<unknown>;
@@ -41,7 +43,10 @@ export interface Upload {
   workFolder(): Promise<string>;
 }
 
-export interface IncomingFile extends Upload, ClaimedFile {}
+export interface IncomingFile extends Upload, ClaimedFile {
+  /** Waits for the end of the download. On the embedded database, do so before a transaction is opened. */
+  arrived(): Promise<void>;
+}
 
 export interface Handler extends Partial<AsyncDisposable> {
   /**

@@ -1,88 +1,103 @@
-/** Puts a rejected file back for the next run. Each step can be taken twice, so a retry that was cut off can be repeated. */
-import { join } from "node:path/posix";
-import type { Database, Sql } from "../database/database.ts";
+/** What an operator can do with a file: have it taken again, bring a corrected one, or set it aside. */
+import { basename } from "node:path/posix";
+import type { Database } from "../database/database.ts";
+import { type Content, wholeSizeOf } from "../formats/content.ts";
+import type { LocalCopy } from "../formats/local-copy.ts";
+import { claim, openArrivals } from "../ledger/arrivals.ts";
+import { keptCopy, writeCopy } from "../ledger/kept-copies.ts";
+import { recordReleased, recordRetried, storedFile } from "../ledger/retries.ts";
+import { RunResult } from "../ledger/run-result.ts";
+import { reapDeadRuns } from "../ledger/runs.ts";
+import { recordUndelivered } from "../ledger/undelivered.ts";
 import { log } from "../log.ts";
-import { openServer } from "../servers/open.ts";
-import type { Server } from "../servers/server.ts";
-import type { Feed } from "../settings/feed.ts";
 import type { Settings } from "../settings/settings.ts";
-import { reportPath } from "../loop/archive-names.ts";
-import { markerNames } from "../loop/candidates.ts";
-import type { DecidedFile } from "../loop/decided.ts";
-import { LocalCopy } from "../loop/local-copy.ts";
+import { markerNames } from "../sources/folder/names.ts";
+import { Refused } from "../sources/source.ts";
+import { Sources } from "../sources/sources.ts";
+import { finishFiles } from "./finish.ts";
 
-/** The file is in no state to be retried, and nothing was changed. */
-export class CannotRetry extends Error {
-  override name = "CannotRetry";
-}
-
-interface RejectedFile extends Pick<DecidedFile, "name" | "size" | "sha256" | "markers" | "archivedPath"> {
-  feed: string;
-}
-
+/** Has the next run take a rejected file again: from its source where that can offer it, else from our own copy. */
 export async function retryFile(settings: Settings, database: Database, id: string): Promise<void> {
+  const { sql } = database;
   await using lock = await database.tryLock(`retry ${id}`);
-  if (!lock) throw new CannotRetry("This file is being put back already");
-  const file = await rejectedFile(database.sql, id);
+  if (!lock) throw new Refused("This file is being put back already");
+  const file = await storedFile(sql, id);
+  if (!file) throw new Refused(`The ledger has no file ${id}`);
+  if (file.obstacle) throw new Refused(`${file.name} ${file.obstacle}`);
   const feed = settings.feed(file.feed);
-  const address = settings.server(feed.server);
-  // A web server's file never moves: the ledger's note is what makes the next poll take the same content again.
-  if (address.scheme !== "http") {
-    const server = openServer(settings, feed.server, address);
-    await putBack(server, feed, file).finally(() => server.close());
+  if (feed.pattern && !markerNames(feed, file.name)) {
+    throw new Refused(`${file.name} no longer matches the pattern of the feed ${feed.name}`);
   }
-  await database.sql`update filehub_arrivals set retried_at = now() where id = ${id}`;
+  await using sources = new Sources(settings);
+  const archive = sources.archiveOf(feed);
+  // Where nothing is moved, our archive's copy is the one that an operator can have corrected.
+  const prefersCopy = feed.after !== "move";
+  const ourCopy = async (): Promise<LocalCopy | undefined> =>
+    file.isKept ? await keptCopy(sql, id) : await archive?.current(file);
+  using preferred = prefersCopy ? await ourCopy() : undefined;
+  if (!preferred && await (await sources.of(feed)).putBack(sql, file)) await recordRetried(sql, id);
+  else {
+    using copy = preferred ?? await ourCopy();
+    if (!copy) {
+      throw new Refused(
+        file.archivedPath
+          ? `${file.name} is no longer at ${file.archivedPath}`
+          : `No copy of ${file.name} is left; ask its sender for it`,
+      );
+    }
+    await addFile(database, feed.name, file.name, await copy.content, file);
+  }
   log.info("File put back", { feed: feed.name, file: file.name });
 }
 
-async function rejectedFile(sql: Sql, id: string): Promise<RejectedFile> {
-  const [file] = await sql<(RejectedFile & { obstacle: string | null })[]>`
-    select feed, name, size::float8, sha256, markers, archived_path as "archivedPath",
-      case
-        when outcome <> 'rejected' then 'was not rejected, so there is nothing to retry'
-        when retried_at is not null then 'has been put back already'
-        when closed_at is null then 'has not reached the errors folder yet; try again after the next run'
-        when exists (
-          select from filehub_arrivals later
-          where lower(later.name) = lower(a.name) and later.archived_path = a.archived_path and later.id > a.id
-        ) then 'has left the errors folder, and a later upload has its place there'
-      end as obstacle
-    from filehub_arrivals a where id = ${id}`;
-  if (!file) throw new CannotRetry(`The ledger has no file ${id}`);
-  if (file.obstacle) throw new CannotRetry(`${file.name} ${file.obstacle}`);
-  return file;
+/**
+ * Has the next run take `content` as a file of the feed, with nothing written to the feed's server. One that `replaces`
+ * a rejected file takes its place in the order of arrival. Returns its id.
+ */
+export function addFile(
+  { sql }: Database,
+  feed: string,
+  name: string,
+  content: Content,
+  replaces?: { id: string; place: string },
+): Promise<string> {
+  return sql.begin(async (transaction) => {
+    const file = { name, size: await wholeSizeOf(content), modifiedMs: 0, markers: [] };
+    const id = await recordReleased(transaction, feed, file, replaces?.place);
+    if (!id) throw new Refused(`Another file named ${basename(name)} is waiting; try again once it has been taken`);
+    await writeCopy(transaction, id, content);
+    if (replaces) await recordRetried(transaction, replaces.id);
+    return id;
+  });
 }
 
-/** The file goes before its markers, as in an upload. */
-async function putBack(server: Server, feed: Feed, file: RejectedFile): Promise<void> {
-  const { name, archivedPath } = file;
-  const markers = markerNames(feed, name);
-  if (!markers) throw new CannotRetry(`${name} no longer matches the pattern of the feed ${feed.name}`);
-  if (!archivedPath) throw new CannotRetry(`No copy of ${name} was archived; ask its sender for it`);
-  const path = join("/", feed.path, name);
-  const [archived, incoming] = await Promise.all([server.stat(archivedPath), server.stat(path)]);
-  if (archived && incoming) throw new CannotRetry(`There is a file at ${path} already, and it is never overwritten`);
-  if (archived) await server.rename(archivedPath, path);
-  // Markers must not release some other upload, which may be unfinished.
-  else if (incoming?.size !== file.size || !await hasContent(server, path, file)) {
-    throw new CannotRetry(`${name} is no longer at ${archivedPath}`);
+/** Rejects a file that fails or waits, so that it holds up no other. `retry` brings it back. */
+export async function setAside(
+  settings: Settings,
+  database: Database,
+  feedName: string,
+  name: string,
+): Promise<RunResult> {
+  const feed = settings.feed(feedName);
+  const run = {
+    id: crypto.randomUUID(),
+    job: settings.jobOf(feedName),
+    settings,
+    database,
+    signal: database.locksLost,
+  };
+  await using _ = await database.tryLock(`run ${run.id}`);
+  await reapDeadRuns(database);
+  const file = (await openArrivals(database.sql, feedName)).get(name);
+  if (!file) throw new Refused(`The feed ${feedName} has no failing or waiting file named ${name}`);
+  if (!(await claim(run, feedName, [file])).has(name)) {
+    throw new Refused(`A run is working on ${name}; try again after it`);
   }
-  for (const marker of markers) await restoreMarker(server, feed, file, marker);
-  const report = reportPath(archivedPath, "rejected");
-  if (await server.stat(report)) await server.remove(report);
-}
-
-async function hasContent(server: Server, path: string, { size, sha256 }: RejectedFile): Promise<boolean> {
-  if (!sha256) return true;
-  await using copy = new LocalCopy();
-  await copy.fetch(server, path, size);
-  return copy.sha256 === sha256;
-}
-
-async function restoreMarker(server: Server, feed: Feed, { markers }: RejectedFile, wanted: string): Promise<void> {
-  const known = markers.find(({ name }) => name.normalize().toLowerCase() === wanted.toLowerCase());
-  const path = join("/", feed.path, known?.name ?? wanted);
-  if (await server.stat(path)) return;
-  if (known?.archivedPath && await server.stat(known.archivedPath)) await server.rename(known.archivedPath, path);
-  else await server.write(path, { bytes: new Uint8Array() });
+  const report = "The file could not be delivered, and an operator has set it aside.";
+  const reason = `Set aside by an operator. ${file.reason ?? ""}`.trim();
+  await recordUndelivered(run, { id: file.id, outcome: "rejected", reason, report });
+  await using sources = new Sources(settings);
+  const result = new RunResult(run.job, run.id);
+  await finishFiles({ run, result, feed, source: await sources.of(feed), archive: sources.archiveOf(feed) }, [file.id]);
+  return result;
 }

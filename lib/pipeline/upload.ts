@@ -1,14 +1,48 @@
+import { rmSync } from "node:fs";
 import { basename, resolve } from "node:path";
+import type { Content, Document } from "../formats/content.ts";
+import { LocalCopy } from "../formats/local-copy.ts";
 import type { Feed } from "../settings/feed.ts";
 import type { Settings } from "../settings/settings.ts";
+import { unwrap, whileArriving } from "../unwrap/unwrap.ts";
+import type { WrapperKeys } from "../unwrap/wrapper.ts";
 import { workFolder } from "../work-folder.ts";
 import type { Upload } from "./job.ts";
 
+/** A file's bytes as a job sees them. Disposing of it removes all that was unwrapped or made from them. */
+export class UnwrappedUpload implements Upload, Disposable {
+  private readonly resources = new DisposableStack();
+  private folder?: string;
+
+  constructor(readonly name: string, private readonly bytes: LocalCopy | Content, private readonly keys: WrapperKeys) {}
+
+  eachDocument(read: (document: Document) => Promise<void>): Promise<void> {
+    const { bytes } = this;
+    const visit = (content: Content): Promise<void> =>
+      unwrap({ name: basename(this.name), content }, this.keys, this.resources, read);
+    return bytes instanceof LocalCopy ? whileArriving(bytes, () => bytes.content.then(visit)) : visit(bytes);
+  }
+
+  workFolder(): Promise<string> {
+    const remove = (folder: string): void => rmSync(folder, { recursive: true, force: true });
+    return Promise.try(() => this.folder ??= this.resources.adopt(Deno.makeTempDirSync({ dir: workFolder() }), remove));
+  }
+
+  [Symbol.dispose](): void {
+    this.resources.dispose();
+  }
+}
+
 /** A file on this machine, taken as if it had come to the feed under `name`. */
-export function localUpload(path: string, _feed: Feed, _settings: Settings, name: string = basename(path)): Upload {
-  return {
-    name,
-    eachDocument: (read) => read({ name, content: { path: resolve(path) } }),
-    workFolder: () => Deno.makeTempDir({ dir: workFolder() }),
+export function localUpload(path: string, feed: Feed, settings: Settings, name = basename(path)): UnwrappedUpload {
+  return new UnwrappedUpload(name, { path: resolve(path) }, wrapperKeys(feed, settings));
+}
+
+export function wrapperKeys({ members, zip_password, max_file_bytes, pgp }: Feed, settings: Settings): WrapperKeys {
+  const keys = pgp && {
+    passphrase: pgp.passphrase,
+    private_key_file: pgp.private_key_file && settings.resolve(pgp.private_key_file),
+    signed_by: pgp.signed_by?.map((path) => settings.resolve(path)),
   };
+  return { members, zip_password, max_file_bytes, pgp: keys };
 }

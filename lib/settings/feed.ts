@@ -1,6 +1,6 @@
 import { resolve } from "node:path/posix";
 import * as v from "valibot";
-import { amount, count, cron, succeeds, text, textOrList } from "./values.ts";
+import { amount, count, cron, flag, secret, succeeds, text, textOrList } from "./values.ts";
 
 const pattern = v.pipe(
   text,
@@ -16,8 +16,20 @@ const encoding = v.pipe(
   v.check((label) => succeeds(() => new TextDecoder(label)), 'must be an encoding, such as "windows-1252"'),
 );
 
-/** The keys of every feed. Each job adds its own, and may have another default for `max_file_bytes`. */
-export const feedKeys = {
+const pgp = v.pipe(
+  v.strictObject({
+    private_key_file: v.optional(text),
+    passphrase: v.optional(secret),
+    signed_by: v.optional(textOrList),
+  }),
+  v.check((keys) => Boolean(keys.private_key_file || keys.signed_by), "needs a private_key_file, signed_by or both"),
+);
+
+/** A file that shows signs of an unfinished upload waits this many times as long as others. */
+const PATIENCE = 20;
+
+/** Where a feed's files come from and go. They hold no secret, so any command can read them. */
+export const placeKeys = {
   server: text,
   path: v.optional(v.string("must be text in quotes"), ""),
   pattern: v.optional(pattern),
@@ -25,16 +37,25 @@ export const feedKeys = {
   min_age: v.optional(amount, 30),
   processed: v.optional(text),
   errors: v.optional(text),
-  encoding: v.optional(encoding),
+  after: v.optional(v.picklist(["move", "leave", "delete"], 'must be "move", "leave" or "delete"'), "move"),
+  archive: v.optional(v.strictObject({ server: text, path: v.optional(v.string("must be text in quotes"), "") })),
+  recursive: v.optional(flag, false),
   max_file_bytes: v.optional(count, 1_000_000_000),
   expect: v.optional(cron),
 };
 
-export const anyFeed = v.object(feedKeys);
+/** The keys of every feed. Each job adds its own, and may have another default for `max_file_bytes`. */
+export const feedKeys = {
+  ...placeKeys,
+  encoding: v.optional(encoding),
+  members: v.optional(pattern),
+  zip_password: v.optional(secret),
+  pgp: v.optional(pgp),
+};
 
-export type FeedKeys = v.InferOutput<typeof anyFeed>;
+export type FeedKeys = v.InferOutput<v.ObjectSchema<typeof feedKeys, undefined>>;
 
-/** What the loop needs to know of a feed, whatever its job. */
+/** What the pipeline needs to know of a feed, whatever its job. */
 export interface Feed extends FeedKeys {
   name: string;
   processed: string;
@@ -43,6 +64,12 @@ export interface Feed extends FeedKeys {
 
 /** The first fault that lies between a feed's keys, as the key and what is wrong with it. */
 export function feedFault(feed: Feed, isUrl: boolean): [key: string, message: string] | undefined {
+  if (feed.after === "delete" && !feed.archive) {
+    return ["after", 'is "delete", which needs an archive for our own copy'];
+  }
+  if (feed.archive?.server === feed.server && folderOf(feed.archive.path) === folderOf(feed.path)) {
+    return ["archive", "must be another folder than path"];
+  }
   if (isUrl) return undefined;
   if (!feed.pattern) return ["pattern", String.raw`is missing; add one, such as '.*\.csv'`];
   for (const archive of ["processed", "errors"] as const) {
@@ -55,4 +82,9 @@ export function feedFault(feed: Feed, isUrl: boolean): [key: string, message: st
 
 export function folderOf(path: string): string {
   return resolve("/", path);
+}
+
+/** For how many seconds a file that looks unfinished must have been unchanged before it is taken as it is. */
+export function patienceOf({ min_age }: Feed): number {
+  return PATIENCE * min_age;
 }

@@ -5,11 +5,11 @@ import * as v from "valibot";
 import { reasonOf, SettingsError } from "../errors.ts";
 import { database, resolveFiles } from "./database.ts";
 import { expand, hasPlaceholder } from "./environment.ts";
-import { anyFeed, type Feed, feedFault, type FeedKeys } from "./feed.ts";
+import { type Feed, feedFault, type FeedKeys, placeKeys } from "./feed.ts";
 import { describeIssue } from "./issues.ts";
 import { schedule, serve } from "./serve.ts";
 import { server, type ServerSettings } from "./server.ts";
-import { timezone } from "./values.ts";
+import { text, timezone } from "./values.ts";
 import { notifier, notifierDestination, retention } from "./notify.ts";
 
 export const FILE_JOBS = ["intake", "transform", "timesheets"] as const;
@@ -108,18 +108,20 @@ export class Settings {
     throw this.error([], `there is no feed named "${feed}"; the feeds are: ${known.join(", ") || "none"}`);
   }
 
-  /** With no `schema`, only the keys that every feed has. */
+  /** With no `schema`, only the keys that say where its files come from and go. */
   feed<Keys extends FeedKeys = FeedKeys>(name: string, schema?: v.GenericSchema<unknown, Keys>): Feed & Keys {
     const job = this.jobOf(name);
-    const keys = this.read(schema ?? anyFeed, job, name);
-    if (!this.has("servers", keys.server)) {
-      throw this.error([job, name, "server"], `is "${keys.server}", but there is no [servers.${keys.server}]; add it`);
+    const keys = schema ? this.read(schema, job, name) : Object.fromEntries(
+      Object.entries(placeKeys).map(([key, value]) => [key, this.read(value, job, name, key)]),
+    ) as unknown as Keys;
+    for (const [key, server] of Object.entries({ server: keys.server, "archive.server": keys.archive?.server })) {
+      if (server && !this.has("servers", server)) {
+        throw this.error([job, name, key], `is "${server}", but there is no [servers.${server}]; add it`);
+      }
     }
     const { processed = join(keys.path, "processed"), errors = join(keys.path, "errors") } = keys;
     const feed = { ...keys, name, processed, errors };
-    const address = String(this.raw(["servers", keys.server, "url"]));
-    const isUrl = /^https?:/.test(address) || (address.startsWith("${") && !feed.pattern);
-    const fault = feedFault(feed, isUrl);
+    const fault = feedFault(feed, !feed.pattern && this.mayBeWebServer(keys.server));
     if (fault) throw this.error([job, name, fault[0]], fault[1]);
     return feed as Feed & Keys;
   }
@@ -143,6 +145,15 @@ export class Settings {
 
   error(keys: string[], message: string): SettingsError {
     return new SettingsError(`${this.file}: ${`${keys.join(".")} ${message}`.trim()}`);
+  }
+
+  /** An address that needs an unset variable may be anything, and no command that lacks it can poll the feed. */
+  private mayBeWebServer(name: string): boolean {
+    try {
+      return /^https?:/.test(this.read(text, "servers", name, "url"));
+    } catch {
+      return true;
+    }
   }
 
   private raw(keys: string[]): unknown {

@@ -30,14 +30,23 @@ export function overviewText({ feeds, jobs, unmatched, notifiers }: Overview, ti
   return paragraphs([
     columns([["FEED", "STATE", "LAST FILE", "ARRIVED", "LAST POLL", "NEXT DUE"], ...feedRows]),
     ...feeds.map(feedNotes),
-    ...unmatched.map(({ server, folder, names }) => [
-      `In ${folder} on ${server}, these match no pattern:`,
-      ...indented([...names.slice(0, MAX_UNMATCHED_LISTED), ...andMore(names.length, MAX_UNMATCHED_LISTED)]),
-    ]),
+    ...unmatched.flatMap(strayNotes),
     columns([["JOB", "LAST RUN", "ENDED", ""], ...jobRows]),
     notifiers.length > 0 ? columns([["NOTIFY", "STATE", "UNSENT", "LAST SENT", ""], ...notifierRows]) : [],
     [`Times are in ${timezone}.`],
   ]);
+}
+
+function strayNotes({ server, folder, names, subfolders }: UnmatchedFiles): string[][] {
+  const list = (heading: string, items: string[]): string[] =>
+    items.length === 0 ? [] : [
+      `In ${folder} on ${server}, ${heading}:`,
+      ...indented([...items.slice(0, MAX_UNMATCHED_LISTED), ...andMore(items.length, MAX_UNMATCHED_LISTED)]),
+    ];
+  return [
+    list("these match no pattern", names),
+    list("these subfolders hold matching files, which only recursive = true would take", subfolders),
+  ];
 }
 
 export function historyText(files: FileDetails[], timezone: string): string {

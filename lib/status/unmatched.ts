@@ -1,5 +1,5 @@
 import type { Sql } from "../database/database.ts";
-import { markerNames, markerTest } from "../loop/candidates.ts";
+import { markerNames, markerTest } from "../sources/folder/names.ts";
 import { type Feed, folderOf } from "../settings/feed.ts";
 import { FILE_JOBS, type Settings } from "../settings/settings.ts";
 import { unmatchedNames } from "../ledger/polls.ts";
@@ -12,6 +12,8 @@ export interface UnmatchedFiles {
   names: string[];
   /** Markers whose files are not there. */
   markers: string[];
+  /** Those that hold matching files, and that no feed searches. */
+  subfolders: string[];
 }
 
 /** The files that the latest polls saw and that no feed will take as they are, by folder. */
@@ -27,13 +29,14 @@ export async function strayFiles(sql: Sql, settings: Settings): Promise<Unmatche
     const feeds = siblings.map(({ name }) => name);
     const seen = [...new Set(feeds.flatMap((name) => polls.get(name) ?? []))].sort();
     const markerTests = siblings.map(markerTest);
-    const { names = [], markers = [] } = Object.groupBy(
-      seen.filter((name) => !siblings.some((feed) => markerNames(feed, name))),
-      (name) => markerTests.some((isMarker) => isMarker(name)) ? "markers" : "names",
+    const { names = [], markers = [], subfolders = [] } = Object.groupBy(
+      seen.filter((name) => name.endsWith("/") || !siblings.some((feed) => markerNames(feed, name))),
+      (name) =>
+        name.endsWith("/") ? "subfolders" : markerTests.some((isMarker) => isMarker(name)) ? "markers" : "names",
     );
     const [{ server, path }] = siblings;
-    return { server, folder: folderOf(path), feeds, names, markers };
-  }).filter(({ names, markers }) => names.length + markers.length > 0);
+    return { server, folder: folderOf(path), feeds, names, markers, subfolders };
+  }).filter(({ names, markers, subfolders }) => names.length + markers.length + subfolders.length > 0);
 }
 
 export function whyStray({ folder, server, feeds, markers }: UnmatchedFiles, name: string): string {

@@ -5,7 +5,6 @@ import { secureHeaders } from "hono/secure-headers";
 import { timeout } from "hono/timeout";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import { log } from "../log.ts";
-import { CannotRetry } from "../pipeline/retry.ts";
 import { reasonOf, SettingsError } from "../errors.ts";
 import { actions } from "./actions.ts";
 import { auth } from "./auth.ts";
@@ -20,6 +19,7 @@ import { contextStorage } from "hono/context-storage";
 import { eventsRoute } from "./events.ts";
 import { fileActions } from "./file-actions.ts";
 import { addNotice, carryNotice, takeCarriedNotice } from "./notices.ts";
+import { Refused } from "../sources/source.ts";
 
 const READY_WITHIN_MS = 2000;
 const MAX_BODY_BYTES = 16 * 1024;
@@ -83,7 +83,7 @@ export function createApp(hub: Hub): Hono {
 /** An error that nobody sorted comes from the database or a partner's server, and may pass. */
 function statusOf(error: Error): ContentfulStatusCode {
   if (error instanceof HTTPException) return error.status;
-  if (error instanceof AlreadyRunning || error instanceof CannotRetry) return 409;
+  if (error instanceof AlreadyRunning || error instanceof Refused) return 409;
   return error instanceof SettingsError ? 400 : 503;
 }
 

@@ -2,9 +2,10 @@
 import { type Context, Hono } from "hono";
 import { type FileDetails, filesById } from "../ledger/files.ts";
 import { dismissProblems, recordAction } from "../ledger/problems.ts";
-import { CannotRetry, retryFile } from "../pipeline/retry.ts";
+import { retryFile } from "../pipeline/retry.ts";
 import type { Hub } from "./hub.ts";
 import { actorOf, found, idOf, isBrowser, rowId } from "./request.ts";
+import { Refused } from "../sources/source.ts";
 
 export function fileActions({ settings, ledger, userHeader }: Hub): Hono {
   async function fileOf(c: Context): Promise<FileDetails> {
@@ -26,7 +27,7 @@ export function fileActions({ settings, ledger, userHeader }: Hub): Hono {
       const [{ sql }, file] = [await ledger.open(), await fileOf(c)];
       const only = { feed: file.feed, firstId: file.id, lastId: file.id };
       if (!await dismissProblems(sql, only, actorOf(c, userHeader))) {
-        throw new CannotRetry(`${file.name} is not an open problem`);
+        throw new Refused(`${file.name} is not an open problem`);
       }
       return answer(c, file, { dismissed: true });
     });

@@ -92,7 +92,7 @@ Deno.test("status, retry and doctor", async (t) => {
     hub.configure({
       intake,
       transform: { crm },
-      ...timesheets(2),
+      ...timesheets(2, { pattern: "hours.*" }),
       ...summaryTo({ url: smtp.url }),
       schedule: { summary: "0 18 * * *" },
     });

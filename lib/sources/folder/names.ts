@@ -1,15 +1,7 @@
-/** Sorts a folder's listing by name alone: a feed's files, their markers, and the rest. */
-import type { Entry } from "../servers/server.ts";
-import type { Feed } from "../settings/feed.ts";
-
-export interface Marker {
-  name: string;
-  /** Undefined while the marker is missing. */
-  modifiedMs?: number;
-  /** Other files wait for the same marker, so it moves with the last of them. */
-  isShared?: boolean;
-  archivedPath?: string;
-}
+/** Sorts a listing by name alone: a feed's files, their markers, and the rest. Names are paths under its folder. */
+import type { Marker } from "../../ledger/arrivals.ts";
+import type { Entry } from "../../servers/server.ts";
+import type { Feed } from "../../settings/feed.ts";
 
 export interface Candidate extends Entry {
   markers: Marker[];
@@ -19,20 +11,27 @@ type Naming = Pick<Feed, "pattern" | "marker">;
 
 /** The markers that would release a file of this name, or undefined if the name is not one of the feed's. */
 export function markerNames({ pattern, marker = [] }: Naming, name: string): string[] | undefined {
-  const match = name.normalize().match(pattern!);
-  return match ? marker.map((template) => template.replace(/\$(\d)/g, (_, group) => match[group] ?? "")) : undefined;
+  const start = name.lastIndexOf("/") + 1;
+  const match = name.slice(start).normalize().match(pattern!);
+  if (!match) return undefined;
+  return marker.map((template) => name.slice(0, start) + template.replace(/\$(\d)/g, (_, group) => match[group] ?? ""));
 }
 
 /** Whether the name has the form of one of the feed's markers, whether or not its file is there. */
 export function markerTest({ marker = [] }: Naming): (name: string) => boolean {
   const forms = marker.map((template) => template.normalize().split(/\$\d/).map(RegExp.escape).join(".*"));
-  const form = new RegExp(`^(?:${forms.join("|")})$`, "is");
+  const form = new RegExp(`(?:^|/)(?:${forms.join("|")})$`, "is");
   return (name) => form.test(name.normalize());
 }
 
-export function sortListing(feed: Naming, listing: Entry[]): { candidates: Candidate[]; unmatched: string[] } {
-  const entries = listing.filter((entry) => entry.kind !== "folder");
-  const byFoldedName = Map.groupBy(entries, (entry) => folded(entry.name));
+/** The markers with the pattern's groups written in. Two feeds with the same form wait for the same names. */
+export function markerForms({ pattern, marker = [] }: Naming): string[] {
+  const groups = pattern!.source.match(/\((?!\?)[^()]*\)/g) ?? [];
+  return marker.map((template) => folded(template.replace(/\$(\d)/g, (_, n) => groups[n - 1] ?? pattern!.source)));
+}
+
+export function sortListing(feed: Naming, entries: Entry[]): { candidates: Candidate[]; unmatched: string[] } {
+  const byFoldedName = Map.groupBy(feed.marker ? entries : [], (entry) => folded(entry.name));
   const uses = new Map<string, number>();
   const matches = entries.flatMap((entry): Candidate[] => {
     const markers = markerNames(feed, entry.name)?.map((name): Marker => {
@@ -54,6 +53,6 @@ export function sortListing(feed: Naming, listing: Entry[]): { candidates: Candi
   };
 }
 
-function folded(name: string): string {
+export function folded(name: string): string {
   return name.normalize().toLowerCase();
 }

@@ -1,0 +1,52 @@
+/** What a file's first and last bytes tell about it. */
+import { Buffer } from "node:buffer";
+
+export type WrapperName = "gzip" | "zip" | "pgp";
+
+const OLD_WORKBOOK = "\xd0\xcf\x11\xe0";
+const BYTE_ORDER_MARK = /^(\xef\xbb\xbf|\xff\xfe|\xfe\xff)/;
+const CLOSERS: Record<string, string> = { "<": ">", "{": "}", "[": "]" };
+
+/** The packets that a PGP message can begin with, and what the first byte of each may be (RFC 9580, section 5). */
+const FIRST_PGP_PACKETS: Record<number, number[]> = {
+  1: [3, 6],
+  2: [3, 4, 6],
+  3: [4, 5, 6],
+  4: [3, 6],
+  8: [0, 1, 2, 3],
+};
+const PGP_MARKER_PACKET = "\x03PGP";
+
+export function wrapperOf(head: Uint8Array): WrapperName | undefined {
+  const start = latin1(head);
+  if (start.startsWith("\x1f\x8b")) return "gzip";
+  if (start.startsWith("PK\x03\x04") || start.startsWith("PK\x05\x06") || start.startsWith("PK\x07\b")) return "zip";
+  if (/^\s*-----BEGIN PGP (SIGNED )?MESSAGE-----/.test(start.replace(BYTE_ORDER_MARK, ""))) return "pgp";
+  if (start.startsWith(PGP_MARKER_PACKET, 1) || isPgpPacket(head)) return "pgp";
+}
+
+/**
+ * Whether text stops short of a line's end, or a tree of its closing bracket. Wrappers, workbooks and EDI have end
+ * marks of their own, which their readers miss.
+ */
+export function endsInsideRow(head: Uint8Array, tail: Uint8Array): boolean {
+  if (wrapperOf(head) || latin1(head).startsWith(OLD_WORKBOOK)) return false;
+  // Without its NULs, UTF-16 has the same punctuation as the other encodings.
+  const [start, end] = [head, tail].map((bytes) => latin1(bytes).replace(BYTE_ORDER_MARK, "").replaceAll("\0", ""));
+  if (/^\s*(ISA\W|UNA\W|UNB\+)/.test(start) || /[\r\n] *$/.test(end.replace("\x1a", ""))) return false;
+  const closer = CLOSERS[start.trimStart()[0]];
+  return !closer || !end.trimEnd().endsWith(closer);
+}
+
+function isPgpPacket([first, second, ...rest]: Uint8Array): boolean {
+  if (!(first >= 0x80)) return false;
+  const isNewFormat = first >= 0xc0;
+  const tag = isNewFormat ? first & 0x3f : (first >> 2) & 0x0f;
+  const newLengthBytes = second === 255 ? 5 : second >= 192 && second < 224 ? 2 : 1;
+  const lengthBytes = isNewFormat ? newLengthBytes : [1, 2, 4, 0][first & 3];
+  return FIRST_PGP_PACKETS[tag]?.includes([second, ...rest][lengthBytes]) ?? false;
+}
+
+function latin1(bytes: Uint8Array): string {
+  return Buffer.from(bytes.subarray(0, 256)).toString("latin1");
+}

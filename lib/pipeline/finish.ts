@@ -1,0 +1,53 @@
+/** The last step: our own archive gets its copy, the source moves, leaves or deletes the file, and its row is closed. */
+import { reasonOf } from "../errors.ts";
+import type { Content } from "../formats/content.ts";
+import { closeArrivals, type DecidedFile, decidedFiles, recordArchiveError } from "../ledger/archiving.ts";
+import { keepCopy } from "../ledger/kept-copies.ts";
+import type { FinishedFile } from "../sources/source.ts";
+import type { FeedPoll } from "./feed-poll.ts";
+import type { HeldFile } from "./held-file.ts";
+import { findOriginal } from "./original.ts";
+
+/** Finishes those of the arrivals that have an outcome. If that fails, only that is left for the next run. */
+export async function finishFiles(poll: FeedPoll, ids: string[], held: HeldFile[] = []): Promise<void> {
+  const { run, result, feed, source, archive } = poll;
+  using copies = new DisposableStack();
+  const heldById = new Map(held.map((file) => [file.id, file]));
+  const files = (await decidedFiles(run, ids)).map((file) => withContent(poll, file, heldById.get(file.id), copies));
+  if (files.length === 0) return;
+
+  const uncopied = await archive?.store(run, files) ?? new Map<FinishedFile, unknown>();
+  const failures = new Map([...uncopied, ...await source.finish(run, files.filter((file) => !uncopied.has(file)))]);
+  for (
+    const { name, outcome, reason } of await closeArrivals(
+      run,
+      feed.name,
+      files.filter((file) => !failures.has(file)),
+    )
+  ) {
+    result.addFile({ feed: feed.name, name, outcome, [outcome === "processed" ? "summary" : "reason"]: reason });
+  }
+  for (const [file, error] of failures) {
+    const reason = `It was ${file.outcome}, but is not archived yet, and only that will be tried again. ${
+      reasonOf(error)
+    }`;
+    // Its sender may overwrite it meanwhile.
+    const copy = heldById.get(file.id)?.copy;
+    if (copy?.isWhole) await keepCopy(run.database, file.id, await copy.content);
+    await recordArchiveError(run, file.id, reason);
+    result.addFile({ feed: feed.name, name: file.name, outcome: "failed", reason });
+  }
+}
+
+function withContent(
+  poll: FeedPoll,
+  file: DecidedFile,
+  held: HeldFile | undefined,
+  copies: DisposableStack,
+): FinishedFile {
+  async function content(): Promise<Content | undefined> {
+    const copy = held?.copy.isWhole ? held.copy : copies.use(await findOriginal(poll.run.database.sql, poll, file));
+    return await copy?.content;
+  }
+  return { ...file, isStampTrusted: held?.found.isStampTrusted, content };
+}

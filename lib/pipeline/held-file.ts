@@ -1,0 +1,63 @@
+import { LocalCopy } from "../formats/local-copy.ts";
+import { wrapperOf } from "../formats/signatures.ts";
+import type { Claim } from "../ledger/arrivals.ts";
+import { keepCopy, keptCopy } from "../ledger/kept-copies.ts";
+import { awaitedLater } from "../promises.ts";
+import type { Download, ReadyFile } from "../sources/source.ts";
+import { tooLarge } from "../unwrap/limits.ts";
+import type { FeedPoll } from "./feed-poll.ts";
+import type { IncomingFile } from "./job.ts";
+import { UnwrappedUpload, wrapperKeys } from "./upload.ts";
+
+/** A file that this run has claimed, from the start of its download until it is done with. */
+export class HeldFile extends UnwrappedUpload implements IncomingFile {
+  readonly id: string;
+  readonly key: string;
+  readonly place: string;
+  readonly runId: string;
+  readonly copy: LocalCopy;
+  /** Ends once the download has, and the ledger holds the file if the server no longer does. */
+  readonly secured: Promise<void>;
+
+  private constructor({ run, feed }: FeedPoll, readonly found: ReadyFile & Claim, download: Download) {
+    super(found.name, download.copy, wrapperKeys(feed, run.settings));
+    this.id = found.id;
+    this.key = found.key;
+    this.place = found.place;
+    this.runId = run.id;
+    const copy = this.copy = download.copy;
+    const keep = async (): Promise<void> => {
+      if (download.isOnlyCopy) await keepCopy(run.database, found.id, await copy.content);
+    };
+    this.secured = awaitedLater(copy.done.then(keep, () => {}));
+  }
+
+  static async fetch(poll: FeedPoll, found: ReadyFile & Claim): Promise<HeldFile> {
+    const { run, feed, source } = poll;
+    const download = found.size > feed.max_file_bytes
+      ? { copy: new LocalCopy(() => Promise.reject(tooLarge(feed))) }
+      : found.isKept
+      ? { copy: await keptCopy(run.database.sql, found.id) }
+      : source.open(run, found);
+    return new HeldFile(poll, found, download);
+  }
+
+  get sha256(): string {
+    if (!this.copy.isWhole) throw new Error(`${this.name} has not fully arrived`);
+    return this.copy.sha256;
+  }
+
+  /** Whether it is here whole, and no larger than it looks. */
+  get isPlain(): boolean {
+    return this.copy.isWhole && !wrapperOf(this.copy.head);
+  }
+
+  arrived(): Promise<void> {
+    return this.copy.done;
+  }
+
+  override [Symbol.dispose](): void {
+    super[Symbol.dispose]();
+    this.copy[Symbol.dispose]();
+  }
+}

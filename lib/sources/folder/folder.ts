@@ -1,0 +1,108 @@
+import { join } from "node:path/posix";
+import type { Sql } from "../../database/database.ts";
+import { CutShort } from "../../errors.ts";
+import { LocalCopy } from "../../formats/local-copy.ts";
+import { endsInsideRow } from "../../formats/signatures.ts";
+import type { StoredFile } from "../../ledger/archiving.ts";
+import type { Claim, OpenArrival } from "../../ledger/arrivals.ts";
+import { recordLeft } from "../../ledger/left-files.ts";
+import type { Run } from "../../ledger/run.ts";
+import { isSameStamp } from "../../servers/server.ts";
+import { counted } from "../../text.ts";
+import { originalAt, tryWriting } from "../archive-files.ts";
+import {
+  type Download,
+  type Findings,
+  type FinishedFile,
+  NothingNew,
+  type ReadyFile,
+  type Source,
+  StillArriving,
+} from "../source.ts";
+import { deleteFiles, leaveFiles, leftFile, offerAgain } from "./leave-or-delete.ts";
+import { listFolder, overlookedSubfolders } from "./listing.ts";
+import { moveFiles } from "./move.ts";
+import type { Folder } from "./neighbours.ts";
+import { moveBack } from "./put-back.ts";
+import { findReady } from "./readiness.ts";
+
+/** A folder on any kind of server, whose files are moved, left alone or deleted once they have been taken. */
+export class FolderSource implements Source {
+  constructor(private readonly folder: Folder) {}
+
+  connect(): void {
+    // A failure is remembered, and the listing reports it.
+    this.folder.server.stat(this.folder.feed.path).catch(() => {});
+  }
+
+  look(run: Run, known: Map<string, OpenArrival>): Promise<Findings> {
+    return findReady(run, this.folder, known);
+  }
+
+  open(run: Run, file: ReadyFile & Claim): Download {
+    const { server, feed, location } = this.folder;
+    const path = join(feed.path, file.name);
+    const download: Download = {
+      copy: new LocalCopy(async (copy) => {
+        const failure = await server.read(path, file.size, (chunk) => {
+          if (copy.size + chunk.length > file.size) throw new Error("it is larger than its listing said");
+          copy.add(chunk);
+        }).catch((error) => error);
+        const after = await server.stat(path);
+        const isComplete = !failure && copy.size === file.size;
+        if (!after && !isComplete) throw new NothingNew();
+        if (after && !isSameStamp(after, file)) throw new StillArriving("It changed while it was being downloaded");
+        if (!isComplete) throw failure ?? new Error(`The download ended after ${copy.size} of ${file.size} bytes`);
+        if (copy.sha256 === file.leftSha256) {
+          await recordLeft(run.database.sql, feed.name, location, [leftFile({ ...file, sha256: copy.sha256 })]);
+          throw new NothingNew();
+        }
+        download.isOnlyCopy = !after;
+        if (after && file.mayBeUnfinished && endsInsideRow(copy.head, copy.tail)) {
+          throw new CutShort("It ends inside a row or an element");
+        }
+      }),
+    };
+    return download;
+  }
+
+  finish(run: Run, files: FinishedFile[]): Promise<Map<FinishedFile, unknown>> {
+    return { move: moveFiles, leave: leaveFiles, delete: deleteFiles }[this.folder.feed.after](run, this.folder, files);
+  }
+
+  async original(file: StoredFile): Promise<LocalCopy | undefined> {
+    const { server, feed } = this.folder;
+    const archived = file.archivedPath ? await originalAt(server, file.archivedPath, file) : undefined;
+    return archived ?? await originalAt(server, join(feed.path, file.name), file);
+  }
+
+  putBack(sql: Sql, file: StoredFile): Promise<boolean> {
+    const wasMoved = file.archivedPath && this.folder.feed.after !== "leave";
+    return wasMoved ? moveBack(sql, this.folder, file) : offerAgain(sql, this.folder, file);
+  }
+
+  async check(): Promise<string> {
+    const { server, feed } = this.folder;
+    const listing = await listFolder(this.folder);
+    if (listing.faults.length > 0) throw listing.faults[0];
+    const notes = [
+      `${join("/", feed.path)} on ${feed.server} holds ${counted(listing.candidates.length, "matching file")}`,
+    ];
+    // Reading a file would make a mailbox remove it, so it is only looked at.
+    const sample = listing.candidates.find(({ kind, name }) => kind === "file" && !name.includes("\uFFFD"));
+    if (sample) await server.stat(join(feed.path, sample.name));
+    const overlooked = await overlookedSubfolders(this.folder, listing);
+    if (overlooked.length > 0) {
+      notes.push(`more lie in ${overlooked.join(", ")}, which only recursive = true would take`);
+    }
+    if (feed.after === "move") {
+      for (const archive of [feed.processed, feed.errors]) {
+        await tryWriting(server, archive).catch((cause) => {
+          throw new Error(`${cause.message}. If the server is read-only, set after = "leave"`, { cause });
+        });
+      }
+      notes.push(`${feed.processed} and ${feed.errors} are writable`);
+    }
+    return notes.join("; ");
+  }
+}

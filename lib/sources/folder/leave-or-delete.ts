@@ -1,0 +1,60 @@
+/** What becomes of files that are not moved. Those that stay are remembered, so that they are taken once. */
+import { dirname, join } from "node:path/posix";
+import type { Sql } from "../../database/database.ts";
+import type { StoredFile } from "../../ledger/archiving.ts";
+import { forgetLeft, type LeftFile, recordLeft } from "../../ledger/left-files.ts";
+import { recordReleased } from "../../ledger/retries.ts";
+import type { Run } from "../../ledger/run.ts";
+import { isSameStamp } from "../../servers/server.ts";
+import { eachFile, TEMPORARY_PREFIX } from "../archive-files.ts";
+import type { FinishedFile, ReadyFile } from "../source.ts";
+import { departingMarkers, isInPlace, moveIfUnchanged, takeMarker, wasMoved } from "./move.ts";
+import type { Folder } from "./neighbours.ts";
+
+export async function leaveFiles(run: Run, folder: Folder, files: FinishedFile[]): Promise<Map<FinishedFile, unknown>> {
+  // What an operator brought was never on the server.
+  const fromServer = files.filter(({ isKept, isReleased }) => !(isKept && isReleased));
+  await recordLeft(run.database.sql, folder.feed.name, folder.location, fromServer.map(leftFile));
+  return new Map();
+}
+
+export function leftFile(
+  { name, size, modifiedMs, sha256, isStampTrusted }: ReadyFile & Pick<LeftFile, "sha256">,
+): LeftFile {
+  return { name, size, sha256, modifiedMs: isStampTrusted || !sha256 ? modifiedMs : null };
+}
+
+/** Only a file that our own archive holds is deleted. One that was too large to download is left. */
+export async function deleteFiles(
+  run: Run,
+  folder: Folder,
+  files: FinishedFile[],
+): Promise<Map<FinishedFile, unknown>> {
+  const failures = await leaveFiles(run, folder, files.filter(({ sha256 }) => !sha256));
+  const markersOf = await departingMarkers(run, folder, files);
+  await eachFile(files.filter(({ copyPath }) => copyPath), failures, async (file) => {
+    const { server, feed } = folder;
+    const source = join(feed.path, file.name);
+    // Moved aside and looked at once more, since a new upload may take its name at any moment.
+    const aside = join(dirname(source), `${TEMPORARY_PREFIX}${file.id}`);
+    if (await wasMoved(folder, file, aside)) return await server.remove(aside);
+    const inPlace = await isInPlace(folder, file);
+    for (const marker of markersOf(file)) await takeMarker(folder, marker, inPlace, (path) => server.remove(path));
+    if (!inPlace) return;
+    const doomed = await moveIfUnchanged(folder, file, aside).then((isAside) => isAside && aside, async (error) => {
+      // Some servers let files be removed, but not renamed.
+      if (await server.stat(aside) || !await isInPlace(folder, file)) throw error;
+      return source;
+    });
+    if (doomed) await server.remove(doomed);
+  });
+  return failures;
+}
+
+/** Has the next poll take a file that was left, if it is still there as it was. */
+export async function offerAgain(sql: Sql, { server, feed }: Folder, file: StoredFile): Promise<boolean> {
+  if (file.isKept || !isSameStamp(await server.stat(join(feed.path, file.name)), file)) return false;
+  await forgetLeft(sql, feed.name, file.name);
+  await recordReleased(sql, feed.name, file, file.place);
+  return true;
+}

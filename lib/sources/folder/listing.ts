@@ -1,0 +1,98 @@
+import { join } from "node:path/posix";
+import pMap from "p-map";
+import { SettingsError } from "../../errors.ts";
+import type { Entry } from "../../servers/server.ts";
+import { counted, quote } from "../../text.ts";
+import { TEMPORARY_PREFIX } from "../archive-files.ts";
+import { type Candidate, folded, markerNames, markerTest, sortListing } from "./names.ts";
+import type { Folder } from "./neighbours.ts";
+
+const MAX_DEPTH = 10;
+const FOLDERS_IN_FLIGHT = 16;
+const MAX_SUBFOLDERS_LOOKED_INTO = 20;
+
+export interface Listing {
+  candidates: Candidate[];
+  unmatched: string[];
+  /** Those that were not searched. */
+  subfolders: string[];
+  /** The candidates that another feed has a claim to, each with the reason. */
+  disputed: Map<string, string>;
+  /** Files that may be ours and cannot be taken, which must not pass in silence. */
+  faults: Error[];
+}
+
+/** Lists the feed's folder, and with `recursive` its subfolders, but no archive and no link. */
+export async function listFolder(folder: Folder): Promise<Listing> {
+  const { feed } = folder;
+  const faults: Error[] = [];
+  let entries: Entry[] = [];
+  let subfolders = [""];
+  for (let depth = 0; subfolders.length > 0 && depth <= (feed.recursive ? MAX_DEPTH : 0); depth++) {
+    const list = (name: string): Promise<Entry[]> =>
+      entriesOf(folder, name).catch((error) => {
+        if (depth === 0) throw error;
+        faults.push(error);
+        return [];
+      });
+    const level = (await pMap(subfolders, list, { concurrency: FOLDERS_IN_FLIGHT })).flat();
+    entries = entries.concat(level.filter(({ kind }) => kind !== "folder"));
+    subfolders = level.filter(({ kind, name }) => kind === "folder" && !folder.isArchive(name)).map(({ name }) => name);
+  }
+  if (feed.recursive && subfolders.length > 0) {
+    faults.push(new Error(`${quote(subfolders[0])} is more than ${MAX_DEPTH} folders deep, and is not searched`));
+  }
+  const { candidates, unmatched } = sortListing(feed, entries);
+  const disputed = disputesOver(folder, candidates, unmatched);
+  for (const [name, reason] of disputed.entries().take(1)) {
+    faults.push(
+      new SettingsError(`${counted(disputed.size, "file")} cannot be taken, such as ${quote(name)}: ${reason}`),
+    );
+  }
+  return { candidates, unmatched, subfolders, disputed, faults };
+}
+
+/** Those of the unsearched subfolders that hold files which the feed would match, and no other feed takes. */
+export async function overlookedSubfolders(folder: Folder, { subfolders }: Listing): Promise<string[]> {
+  const { feed, server } = folder;
+  const holdsMatches = async (subfolder: string): Promise<boolean> => {
+    // This is only a hint, and the partner may keep a folder that we are not meant to read.
+    const entries = await server.list(join(feed.path, subfolder), () => false).catch(() => []);
+    return entries.some(({ kind, name }) =>
+      kind === "file" && markerNames(feed, name) && folder.othersMatching(join(subfolder, name)).length === 0
+    );
+  };
+  const some = feed.recursive ? [] : subfolders.slice(0, MAX_SUBFOLDERS_LOOKED_INTO);
+  const answers = await Promise.all(some.map(holdsMatches));
+  return some.filter((_, index) => answers[index]).map((name) => `${name}/`);
+}
+
+async function entriesOf({ server, feed }: Folder, subfolder: string): Promise<Entry[]> {
+  const isMarker = markerTest(feed);
+  const isWanted = (name: string): boolean => feed.pattern!.test(name.normalize()) || isMarker(name);
+  const entries = (await server.list(join(feed.path, subfolder), isWanted))
+    .filter(({ name }) => !name.startsWith(TEMPORARY_PREFIX));
+  return subfolder ? entries.map((entry) => ({ ...entry, name: `${subfolder}/${entry.name}` })) : entries;
+}
+
+function disputesOver(folder: Folder, candidates: Candidate[], unmatched: string[]): Map<string, string> {
+  const othersMarkers = new Map(
+    unmatched.flatMap(folder.othersMatching).flatMap(({ feed, markers }) =>
+      markers.map((name) => [folded(name), feed])
+    ),
+  );
+  const disputed = new Map<string, string>();
+  for (const { name, markers } of candidates) {
+    const [other] = folder.othersMatching(name);
+    const marker = markers.find(({ name }) => othersMarkers.has(folded(name)))?.name;
+    if (other) {
+      disputed.set(name, `The feeds ${folder.feed.name} and ${other.feed} both match it; make their patterns differ`);
+    } else if (marker) {
+      disputed.set(
+        name,
+        `The feed ${othersMarkers.get(folded(marker))} also waits for its marker ${marker}; give each feed its own`,
+      );
+    }
+  }
+  return disputed;
+}

@@ -1,0 +1,129 @@
+/**
+ * Moves files into `processed` or `errors`. At any moment a sender may replace a file, and a run may be killed, so no
+ * step trusts a name: what is moved, or was moved, must prove to be the file that the ledger knows.
+ */
+import { dirname, join } from "node:path/posix";
+import { markersInUse, recordArchivePaths } from "../../ledger/archiving.ts";
+import type { Marker } from "../../ledger/arrivals.ts";
+import type { Run } from "../../ledger/run.ts";
+import { log } from "../../log.ts";
+import { isSameStamp, type Server, type Stamp } from "../../servers/server.ts";
+import { eachFile, folderMaker, freePath, originalAt, writeCopy, writeReport } from "../archive-files.ts";
+import type { FinishedFile } from "../source.ts";
+import type { Folder } from "./neighbours.ts";
+
+export async function moveFiles(run: Run, folder: Folder, files: FinishedFile[]): Promise<Map<FinishedFile, unknown>> {
+  const { server, feed } = folder;
+  const failures = new Map<FinishedFile, unknown>();
+  const markersOf = await departingMarkers(run, folder, files);
+  const makeFolder = folderMaker(server);
+  const unmoved: FinishedFile[] = [];
+  await eachFile(files, failures, async (file) => {
+    if (file.archivedPath && await wasMoved(folder, file, file.archivedPath)) return;
+    const archive = join("/", file.outcome === "processed" ? feed.processed : feed.errors, "/");
+    await Promise.all([makeFolder(dirname(archive + file.name)), chooseNames(server, archive, file, markersOf(file))]);
+    unmoved.push(file);
+  });
+  const held = await recordArchivePaths(run, unmoved.filter((file) => !failures.has(file)));
+  await eachFile(held, failures, (file) => moveToArchive(folder, file));
+  return failures;
+}
+
+/** Gives each file's markers that go with it. One that several files share goes once, when none waits for it. */
+export async function departingMarkers(
+  { database }: Run,
+  { feed }: Folder,
+  files: FinishedFile[],
+): Promise<(file: FinishedFile) => Marker[]> {
+  const anyShared = files.some(({ markers }) => markers.some(({ isShared }) => isShared));
+  const staying = anyShared ? await markersInUse(database.sql, feed.name) : new Set<string>();
+  return ({ markers }) =>
+    markers.filter(({ name, modifiedMs }) => modifiedMs !== undefined && !staying.has(name) && staying.add(name));
+}
+
+/** Whether an earlier run got the file to `target` before it died. If it moved a newer upload, that goes back. */
+export async function wasMoved({ server, feed }: Folder, file: FinishedFile, target: string): Promise<boolean> {
+  const moved = await server.stat(target);
+  if (!moved) return false;
+  const source = join(feed.path, file.name);
+  const incoming = await server.stat(source);
+  if (await isFile(server, source, incoming, file, false)) return false;
+  if (await isFile(server, target, moved, file, false)) return true;
+  if (!incoming) await server.rename(target, source);
+  return false;
+}
+
+/** Whether the incoming folder still holds the file, and not a newer upload. */
+export async function isInPlace({ server, feed }: Folder, file: FinishedFile): Promise<boolean> {
+  const source = join(feed.path, file.name);
+  return !(file.isKept && file.isReleased) &&
+    await isFile(server, source, await server.stat(source), file, file.isStampTrusted);
+}
+
+/** Returns false if what it moved was a newer upload, which it has then put back. */
+export async function moveIfUnchanged({ server, feed }: Folder, file: FinishedFile, target: string): Promise<boolean> {
+  const source = join(feed.path, file.name);
+  await server.rename(source, target);
+  const moved = await server.stat(target);
+  if (!moved || await isFile(server, target, moved, file, true)) return true;
+  if (await server.stat(source)) throw new Error("The file was replaced twice while it was being moved");
+  await server.rename(target, source);
+  return false;
+}
+
+/** Beside a file that was replaced, a marker that was written again belongs to the new upload, and stays. */
+export async function takeMarker(
+  { server, feed }: Folder,
+  marker: Marker,
+  isFileInPlace: boolean,
+  take: (path: string) => Promise<void>,
+): Promise<void> {
+  const path = join(feed.path, marker.name);
+  if (!isFileInPlace) {
+    const stamp = await server.stat(path);
+    if (!stamp || !isSameStamp(stamp, { size: stamp.size, modifiedMs: marker.modifiedMs! })) return;
+  }
+  await take(path).catch(async (error) => {
+    if (await server.stat(path)) throw error;
+  });
+}
+
+async function chooseNames(server: Server, archive: string, file: FinishedFile, markers: Marker[]): Promise<void> {
+  // An earlier attempt may have written the report already, so its name stands while the file's own is free.
+  const stands = file.archivedPath?.startsWith(archive) && !await server.stat(file.archivedPath);
+  const [archivedPath, ...markerPaths] = await Promise.all([
+    stands ? file.archivedPath : freePath(server, archive + file.name, file, Boolean(file.report)),
+    ...markers.map(({ name }) => freePath(server, archive + name, file)),
+  ]);
+  file.archivedPath = archivedPath;
+  for (const [index, marker] of markers.entries()) marker.archivedPath = markerPaths[index]!;
+}
+
+/** The file goes last: while it is in the incoming folder, the next run knows that there is more to do. */
+async function moveToArchive(folder: Folder, file: FinishedFile): Promise<void> {
+  const { server } = folder;
+  const target = file.archivedPath!;
+  await writeReport(server, target, file);
+  const inPlace = await isInPlace(folder, file);
+  for (const marker of file.markers.filter(({ archivedPath }) => archivedPath)) {
+    await takeMarker(folder, marker, inPlace, (path) => server.rename(path, marker.archivedPath!));
+  }
+  if (inPlace && await moveIfUnchanged(folder, file, target)) return;
+  const content = await file.content();
+  if (content) return await writeCopy(server, target, file, content);
+  log.warn("A file was replaced or removed before it could be archived", { feed: file.feed, file: file.name });
+  file.archivedPath = null;
+}
+
+async function isFile(
+  server: Server,
+  path: string,
+  stamp: Stamp | undefined,
+  file: FinishedFile,
+  trustsStamp = false,
+): Promise<boolean> {
+  if (stamp?.size !== file.size) return false;
+  if (!file.sha256 || (trustsStamp && isSameStamp(stamp, file))) return true;
+  using copy = await originalAt(server, path, file);
+  return copy !== undefined;
+}

@@ -1,0 +1,46 @@
+/** Moves a rejected file back. Each step can be taken twice, so a retry that was cut off can be repeated. */
+import { dirname, join } from "node:path/posix";
+import type { Sql } from "../../database/database.ts";
+import type { StoredFile } from "../../ledger/archiving.ts";
+import type { Marker } from "../../ledger/arrivals.ts";
+import { recordReleased } from "../../ledger/retries.ts";
+import { originalAt, reportPath } from "../archive-files.ts";
+import { Refused } from "../source.ts";
+import { listFolder } from "./listing.ts";
+import { folded } from "./names.ts";
+import type { Folder } from "./neighbours.ts";
+
+export async function moveBack(sql: Sql, folder: Folder, file: StoredFile): Promise<boolean> {
+  const { server, feed } = folder;
+  const archivedPath = file.archivedPath!;
+  const path = join("/", feed.path, file.name);
+  const [archived, incoming] = await Promise.all([server.stat(archivedPath), server.stat(path)]);
+  if (archived && incoming) throw new Refused(`There is a file at ${path} already, and it is never overwritten`);
+  if (archived) {
+    await server.makeFolder(dirname(path));
+    await server.rename(archivedPath, path);
+  } else {
+    // Some other upload, which may be unfinished, must not be released.
+    using original = await originalAt(server, path, file);
+    if (file.sha256 ? !original : incoming?.size !== file.size) return false;
+  }
+  const listed = (await listFolder(folder)).candidates.find(({ name }) => name === file.name);
+  if (listed) {
+    await recordReleased(sql, feed.name, listed, file.place);
+    for (const [index, marker] of listed.markers.entries()) {
+      // A marker that other files wait for, or that any file would, must not come back and release them.
+      if (!marker.isShared && /\$\d/.test(feed.marker![index])) await restoreMarker(folder, file, marker);
+    }
+  }
+  const report = reportPath(archivedPath, "rejected");
+  if (await server.stat(report)) await server.remove(report);
+  return true;
+}
+
+async function restoreMarker({ server, feed }: Folder, file: StoredFile, wanted: Marker): Promise<void> {
+  const known = file.markers.find(({ name }) => folded(name) === folded(wanted.name));
+  if (wanted.modifiedMs !== undefined || known?.isShared) return;
+  const path = join("/", feed.path, known?.name ?? wanted.name);
+  if (known?.archivedPath && await server.stat(known.archivedPath)) await server.rename(known.archivedPath, path);
+  else await server.write(path, { bytes: new Uint8Array() });
+}

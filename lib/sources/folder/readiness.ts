@@ -1,0 +1,128 @@
+/** Decides which of a folder's files have fully arrived. */
+import { setTimeout as sleep } from "node:timers/promises";
+import { type OpenArrival, recordSeen, withdraw } from "../../ledger/arrivals.ts";
+import { leftFiles } from "../../ledger/left-files.ts";
+import type { Run } from "../../ledger/run.ts";
+import { isSameStamp, type Stamp } from "../../servers/server.ts";
+import { type Feed, patienceOf } from "../../settings/feed.ts";
+import { FILE_JOBS } from "../../settings/settings.ts";
+import { printable } from "../../text.ts";
+import { type Findings, type ReadyFile, unfinishedReason } from "../source.ts";
+import { agesOnServer } from "./clock.ts";
+import { listFolder, overlookedSubfolders } from "./listing.ts";
+import type { Candidate } from "./names.ts";
+import type { Folder } from "./neighbours.ts";
+
+const SETTLE_MS = 1000;
+/** Servers give times to the second, so a file this new can be replaced without a change in its time. */
+const SAME_TIME_MS = 2000;
+
+interface Watched extends Candidate {
+  /** Its row in the ledger, if the file has not changed since that was written. */
+  arrival?: OpenArrival;
+  /** For how long it is known to have been unchanged. */
+  ageMs: number;
+  reason?: string;
+}
+
+export async function findReady(run: Run, folder: Folder, known: Map<string, OpenArrival>): Promise<Findings> {
+  const { feed } = folder;
+  const { sql } = run.database;
+  const listedAt = Date.now();
+  const [listing, left] = await Promise.all([
+    listFolder(folder),
+    leftFiles(sql, feed.name, folder.location, FILE_JOBS.flatMap((job) => run.settings.feedNames(job))),
+  ]);
+  const present = listing.candidates.map((file) => ({ ...file, name: printable(file.name) }))
+    .filter((file) => !isUnchanged(left.get(file.name), file));
+  // The ledger was read first, so a row with no file in the listing can only mean that the file has gone.
+  const names = new Set(present.map(({ name }) => name));
+  await withdraw(sql, [...known.values()].filter(({ name, isTaken }) => !isTaken && !names.has(name)));
+
+  const files = present.filter(({ name }) => !known.get(name)?.isTaken && !known.get(name)?.isKept).map(
+    (file): Watched => {
+      const arrival = isUnchanged(known.get(file.name), file) ? known.get(file.name) : undefined;
+      const reason = listing.disputed.get(file.name) ?? obstacleOf(file, arrival);
+      return { ...file, arrival, ageMs: arrival?.unchangedMs ?? 0, reason };
+    },
+  );
+  const timed = files.filter(({ reason, arrival }) => !reason && !arrival?.isReleased);
+  const young = timed.filter((file) =>
+    file.ageMs < 1000 * (feed.marker && !staleMarker(file) ? feed.min_age : patienceOf(feed))
+  );
+  for (const [index, ageMs] of (await agesOnServer(sql, folder, young, listedAt)).entries()) {
+    young[index].ageMs = Math.max(young[index].ageMs, ageMs);
+  }
+  for (const file of young) file.reason = reasonOfAge(feed, file);
+  await confirmSettled(
+    folder,
+    timed.filter(({ reason, arrival }) => !reason && (arrival?.unchangedMs ?? 0) < SETTLE_MS),
+  );
+  await recordSeen(sql, feed.name, files.filter(isNews));
+
+  return {
+    ready: files.filter(({ reason }) => !reason).map((file) => readyFile(feed, file)),
+    waiting: files.filter(({ reason }) => reason).map((file) => ({
+      name: file.name,
+      reason: file.reason!,
+      isNews: isNews(file),
+    })),
+    unmatched: [...await overlookedSubfolders(folder, listing), ...listing.unmatched],
+    faults: listing.faults,
+  };
+}
+
+/** For two listings. A listing's time and that of `stat` are compared by `isSameStamp`. */
+function isUnchanged(earlier: { size: number; modifiedMs: number | null } | undefined, now: Stamp): boolean {
+  return earlier?.size === now.size && earlier.modifiedMs === now.modifiedMs;
+}
+
+/** What no amount of waiting overcomes. */
+function obstacleOf({ name, kind, markers }: Candidate, arrival?: OpenArrival): string | undefined {
+  if (kind === "link") return "It is a link or a special file, and only plain files are read";
+  if (/[\uFFFD\p{Cc}]/u.test(name)) return "Its name is not UTF-8 text, or holds a control character; rename it";
+  const missing = markers.filter(({ modifiedMs }) => modifiedMs === undefined).map(({ name }) => name);
+  if (missing.length > 0 && !arrival?.isReleased) return `Its marker has not arrived: ${missing.join(", ")}`;
+}
+
+function reasonOfAge(feed: Feed, file: Watched): string | undefined {
+  if (file.ageMs < feed.min_age * 1000) {
+    return `It is too young: it has not yet been unchanged for min_age (${feed.min_age} s)`;
+  }
+  if (file.ageMs >= patienceOf(feed) * 1000) return undefined;
+  const marker = staleMarker(file);
+  if (marker) return unfinishedReason(feed, `Its marker ${marker} is older than its last change`);
+  if (feed.marker) return undefined;
+  if (file.size === 0) return unfinishedReason(feed, "It is empty");
+  return file.arrival?.looksUnfinished ? file.arrival.reason : undefined;
+}
+
+function staleMarker({ markers, modifiedMs }: Candidate): string | undefined {
+  return markers.find((marker) => marker.modifiedMs! < modifiedMs)?.name;
+}
+
+/** An upload may carry an old time, so a file without a marker must also look the same a second later. */
+async function confirmSettled(folder: Folder, files: Watched[]): Promise<void> {
+  if (files.length === 0 || folder.feed.marker || folder.feed.min_age === 0) return;
+  await sleep(SETTLE_MS);
+  const later = new Map((await listFolder(folder)).candidates.map((entry) => [entry.name, entry]));
+  for (const file of files) {
+    // One that has gone is left for the download to notice, since another worker may have taken it.
+    if (!isSameStamp(later.get(file.name) ?? file, file)) file.reason = "It is still being written";
+  }
+}
+
+function isNews({ arrival, markers, reason }: Watched): boolean {
+  if (!arrival) return true;
+  const times = (markers: Candidate["markers"]): string =>
+    markers.map(({ name, modifiedMs, isShared }) => [name, modifiedMs, isShared]).join();
+  return times(markers) !== times(arrival.markers) || (reason !== undefined && reason !== arrival.reason);
+}
+
+function readyFile(feed: Feed, { arrival, ageMs, reason: _, ...file }: Watched): ReadyFile {
+  return {
+    ...file,
+    mayBeUnfinished: !feed.marker && !arrival?.isReleased && ageMs < patienceOf(feed) * 1000,
+    isStampTrusted: file.modifiedMs > 0 && Math.max(ageMs, Date.now() - file.modifiedMs) >= SAME_TIME_MS,
+  };
+}

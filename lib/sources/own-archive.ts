@@ -1,0 +1,65 @@
+import { dirname, join } from "node:path/posix";
+import type { LocalCopy } from "../formats/local-copy.ts";
+import { recordArchivePaths, type StoredFile } from "../ledger/archiving.ts";
+import type { Run } from "../ledger/run.ts";
+import { log } from "../log.ts";
+import type { Server } from "../servers/server.ts";
+import {
+  copyAt,
+  eachFile,
+  folderMaker,
+  freePath,
+  originalAt,
+  tryWriting,
+  writeCopy,
+  writeReport,
+} from "./archive-files.ts";
+import type { FinishedFile } from "./source.ts";
+
+/** A feed's `archive`: every original and its report, on a server of our own. */
+export class OwnArchive {
+  constructor(private readonly server: Server, private readonly folder: string) {}
+
+  /** Sets `copyPath` on each file that is durably there, and returns the error of each that should be and is not. */
+  async store(run: Run, files: FinishedFile[]): Promise<Map<FinishedFile, unknown>> {
+    const { server, folder } = this;
+    const failures = new Map<FinishedFile, unknown>();
+    const makeFolder = folderMaker(server);
+    const missing: FinishedFile[] = [];
+    await eachFile(files, failures, async (file) => {
+      using stored = await this.original(file);
+      if (stored) return;
+      const wanted = join("/", folder, file.name);
+      await makeFolder(dirname(wanted));
+      // An earlier attempt may have written the report already, so its name stands while the file's own is free.
+      const stands = file.copyPath?.startsWith(join("/", folder, "/")) && !await server.stat(file.copyPath);
+      if (!stands) file.copyPath = await freePath(server, wanted, file, Boolean(file.report));
+      missing.push(file);
+    });
+    const held = new Set(await recordArchivePaths(run, missing));
+    await eachFile(missing, failures, async (file) => {
+      if (!held.has(file)) throw new Error("This run no longer holds the file");
+      await writeReport(server, file.copyPath!, file);
+      const content = await file.content();
+      if (content) return await writeCopy(server, file.copyPath!, file, content);
+      log.warn("There is no copy of this file for the archive", { feed: file.feed, file: file.name });
+      file.copyPath = null;
+    });
+    await recordArchivePaths(run, missing.filter(({ copyPath }) => !copyPath));
+    return failures;
+  }
+
+  async original(file: StoredFile): Promise<LocalCopy | undefined> {
+    return file.copyPath ? await originalAt(this.server, file.copyPath, file) : undefined;
+  }
+
+  /** The archived file as it is now, which an operator may have corrected. */
+  async current({ copyPath }: StoredFile): Promise<LocalCopy | undefined> {
+    return copyPath ? await copyAt(this.server, copyPath) : undefined;
+  }
+
+  async check(): Promise<string> {
+    await tryWriting(this.server, join("/", this.folder));
+    return `${join("/", this.folder)} is writable`;
+  }
+}

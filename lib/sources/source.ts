@@ -1,0 +1,73 @@
+import type { Content } from "../formats/content.ts";
+import type { LocalCopy } from "../formats/local-copy.ts";
+import type { DecidedFile, StoredFile } from "../ledger/archiving.ts";
+import type { Claim, OpenArrival, SeenFile } from "../ledger/arrivals.ts";
+import type { Run } from "../ledger/run.ts";
+import type { Sql } from "../database/database.ts";
+import type { Stamp } from "../servers/server.ts";
+import { type Feed, patienceOf } from "../settings/feed.ts";
+
+/** Where one feed's files come from: a folder on a server, or a URL. */
+export interface Source extends Partial<AsyncDisposable> {
+  /** Starts to log in, so that the wait overlaps with others. */
+  connect?(): void;
+  /** What is there now, recorded in the ledger. `known` are the feed's open rows, read just before. */
+  look(run: Run, known: Map<string, OpenArrival>): Promise<Findings>;
+  /** Starts the download. The copy ends in `StillArriving` or `NothingNew` if the file is not to be delivered. */
+  open(run: Run, file: ReadyFile & Claim): Download;
+  /** Does what is due once the files have an outcome, and returns the error of each for which that failed. */
+  finish(run: Run, files: FinishedFile[]): Promise<Map<FinishedFile, unknown>>;
+  /** The file as it was taken, if the source still has it. */
+  original(file: StoredFile): Promise<LocalCopy | undefined>;
+  /** Has a later poll take a rejected file again. Returns false if the source no longer has it to offer. */
+  putBack(sql: Sql, file: StoredFile): Promise<boolean>;
+  /** For `doctor`: describes what it found, or throws. */
+  check(): Promise<string>;
+}
+
+export interface Findings {
+  ready: ReadyFile[];
+  waiting: { name: string; reason: string; isNews: boolean }[];
+  /** Files that the pattern does not match, and with a closing slash the subfolders that hold some that it does. */
+  unmatched: string[];
+  /** What is wrong with the feed, although its other files can be taken. */
+  faults: Error[];
+}
+
+export interface ReadyFile extends Stamp, Pick<SeenFile, "name"> {
+  /** Nothing says that its upload is over, so if it ends too soon it waits instead of being rejected. */
+  mayBeUnfinished?: boolean;
+  /** It is old enough that other content would have another size or time. */
+  isStampTrusted?: boolean;
+  /** Where the source had to fetch it to know that it is new. */
+  sha256?: string | null;
+}
+
+export interface Download {
+  copy: LocalCopy;
+  /** Set by the time that the copy is whole, if the server removed the file as it was read. */
+  isOnlyCopy?: boolean;
+}
+
+export interface FinishedFile extends DecidedFile {
+  isStampTrusted?: boolean;
+  /** Our own copy, if there still is one. */
+  content(): Promise<Content | undefined>;
+}
+
+/** The upload had not finished after all: the file waits. */
+export class StillArriving extends Error {}
+
+/** The file has gone, or was only touched since it was taken. */
+export class NothingNew extends Error {}
+
+/** The file is in no state for what an operator asked, and nothing was changed. */
+export class Refused extends Error {
+  override name = "Refused";
+}
+
+export const NOTHING_FOUND: Findings = { ready: [], waiting: [], unmatched: [], faults: [] };
+
+export function unfinishedReason(feed: Feed, sign: string): string {
+  return `${sign}. Its upload may not be over, so it waits until it has been unchanged for ${patienceOf(feed)} s`;
+}

@@ -1,0 +1,46 @@
+import { openServer } from "../servers/open.ts";
+import type { Server } from "../servers/server.ts";
+import type { Feed } from "../settings/feed.ts";
+import type { Settings } from "../settings/settings.ts";
+import { FolderSource } from "./folder/folder.ts";
+import { Neighbours } from "./folder/neighbours.ts";
+import { OwnArchive } from "./own-archive.ts";
+import type { Source } from "./source.ts";
+
+/** Picks each feed's kind of source. Feeds on one server share its connection, until this is disposed of. */
+export class Sources implements AsyncDisposable {
+  private readonly resources = new AsyncDisposableStack();
+  private readonly servers = new Map<string, Server>();
+  private readonly sources = new Map<string, Promise<Source>>();
+  private readonly neighbours: Neighbours;
+
+  constructor(private readonly settings: Settings) {
+    this.neighbours = new Neighbours(settings);
+  }
+
+  of(feed: Feed): Promise<Source> {
+    return this.sources.getOrInsertComputed(feed.name, async () => {
+      const address = this.settings.server(feed.server);
+      if (address.scheme === "http") return this.resources.use(new (await import("./url.ts")).UrlSource(feed, address));
+      return new FolderSource({ feed, server: this.server(feed.server), ...this.neighbours.of(feed) });
+    });
+  }
+
+  archiveOf({ archive }: Feed): OwnArchive | undefined {
+    return archive && new OwnArchive(this.server(archive.server), archive.path);
+  }
+
+  server(name: string): Server {
+    return this.servers.getOrInsertComputed(name, () => {
+      const address = this.settings.server(name);
+      if (address.scheme === "http") {
+        throw this.settings.error(["servers", name], "is a web server, and holds no folders");
+      }
+      return this.resources.adopt(openServer(this.settings, name, address), (server) => server.close());
+    });
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.resources.disposeAsync();
+  }
+}
