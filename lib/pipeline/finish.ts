@@ -49,5 +49,5 @@ function withContent(
     const copy = held?.copy.isWhole ? held.copy : copies.use(await findOriginal(poll.run.database.sql, poll, file));
     return await copy?.content;
   }
-  return { ...file, isStampTrusted: held?.found.isStampTrusted, content };
+  return { ...file, tag: held?.found.tag, isStampTrusted: held?.found.isStampTrusted, content };
 }

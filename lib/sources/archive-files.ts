@@ -57,7 +57,7 @@ export async function writeReport(server: Server, archivedPath: string, file: De
 export async function writeCopy(server: Server, path: string, { id }: StoredFile, content: Content): Promise<void> {
   const temporary = join(dirname(path), `${TEMPORARY_PREFIX}${id}.part`);
   await server.write(temporary, content, { durable: true });
-  await server.rename(temporary, path);
+  await server.rename(temporary, path, { durable: true });
 }
 
 /** Whatever is at `path`, if anything is. */

@@ -58,6 +58,7 @@ Deno.test("after a file is taken", async (t) => {
   });
 
   await t.step("delete removes a file and its marker only once our archive has the file", async () => {
+    await desk.sql`delete from filehub_left_files`;
     desk.reset({ a: { ...greenfield, marker: "GF_$1.ok", after: "delete", archive } });
     for (const [name, content] of [["1", greenfieldOrder("D1")], ["bad", BAD]]) {
       hub.upload(`in/GF_${name}.csv`, content, 100);

@@ -62,8 +62,7 @@ export async function startDesk() {
     },
 
     async outcomes() {
-      const { files, errors } = await desk.poll();
-      if (errors.length > 0) console.log(errors);
+      const { files } = await desk.poll();
       return Object.fromEntries(files.map(({ name, outcome }) => [name, outcome]));
     },
 

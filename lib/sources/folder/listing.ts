@@ -1,7 +1,7 @@
 import { join } from "node:path/posix";
 import pMap from "p-map";
 import { SettingsError } from "../../errors.ts";
-import type { Entry } from "../../servers/server.ts";
+import { type Entry, PartialListing } from "../../servers/server.ts";
 import { counted, quote } from "../../text.ts";
 import { TEMPORARY_PREFIX } from "../archive-files.ts";
 import { type Candidate, folded, markerNames, markerTest, sortListing } from "./names.ts";
@@ -20,6 +20,8 @@ export interface Listing {
   disputed: Map<string, string>;
   /** Files that may be ours and cannot be taken, which must not pass in silence. */
   faults: Error[];
+  /** Whether a file that is not listed has surely gone. */
+  isComplete: boolean;
 }
 
 /** Lists the feed's folder, and with `recursive` its subfolders, but no archive and no link. */
@@ -30,7 +32,7 @@ export async function listFolder(folder: Folder): Promise<Listing> {
   let subfolders = [""];
   for (let depth = 0; subfolders.length > 0 && depth <= (feed.recursive ? MAX_DEPTH : 0); depth++) {
     const list = (name: string): Promise<Entry[]> =>
-      entriesOf(folder, name).catch((error) => {
+      entriesOf(folder, name, faults).catch((error) => {
         if (depth === 0) throw error;
         faults.push(error);
         return [];
@@ -42,6 +44,7 @@ export async function listFolder(folder: Folder): Promise<Listing> {
   if (feed.recursive && subfolders.length > 0) {
     faults.push(new Error(`${quote(subfolders[0])} is more than ${MAX_DEPTH} folders deep, and is not searched`));
   }
+  const isComplete = faults.length === 0;
   const { candidates, unmatched } = sortListing(feed, entries);
   const disputed = disputesOver(folder, candidates, unmatched);
   for (const [name, reason] of disputed.entries().take(1)) {
@@ -49,7 +52,7 @@ export async function listFolder(folder: Folder): Promise<Listing> {
       new SettingsError(`${counted(disputed.size, "file")} cannot be taken, such as ${quote(name)}: ${reason}`),
     );
   }
-  return { candidates, unmatched, subfolders, disputed, faults };
+  return { candidates, unmatched, subfolders, disputed, faults, isComplete };
 }
 
 /** Those of the unsearched subfolders that hold files which the feed would match, and no other feed takes. */
@@ -67,11 +70,15 @@ export async function overlookedSubfolders(folder: Folder, { subfolders }: Listi
   return some.filter((_, index) => answers[index]).map((name) => `${name}/`);
 }
 
-async function entriesOf({ server, feed }: Folder, subfolder: string): Promise<Entry[]> {
+async function entriesOf({ server, feed }: Folder, subfolder: string, faults: Error[]): Promise<Entry[]> {
   const isMarker = markerTest(feed);
   const isWanted = (name: string): boolean => feed.pattern!.test(name.normalize()) || isMarker(name);
-  const entries = (await server.list(join(feed.path, subfolder), isWanted))
-    .filter(({ name }) => !name.startsWith(TEMPORARY_PREFIX));
+  const listed = await server.list(join(feed.path, subfolder), isWanted).catch((error) => {
+    if (!(error instanceof PartialListing)) throw error;
+    faults.push(error);
+    return error.entries;
+  });
+  const entries = listed.filter(({ name }) => !name.startsWith(TEMPORARY_PREFIX));
   return subfolder ? entries.map((entry) => ({ ...entry, name: `${subfolder}/${entry.name}` })) : entries;
 }
 

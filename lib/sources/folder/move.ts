@@ -47,8 +47,13 @@ export async function wasMoved({ server, feed }: Folder, file: FinishedFile, tar
   if (!moved) return false;
   const source = join(feed.path, file.name);
   const incoming = await server.stat(source);
-  if (await isFile(server, source, incoming, file, false)) return false;
-  if (await isFile(server, target, moved, file, false)) return true;
+  const isMoved = await isFile(server, target, moved, file, false);
+  if (await isFile(server, source, incoming, file, false)) {
+    // Where a move is a copy and a removal, the run may have died between the two.
+    if (!isMoved || !isSameStamp(incoming, file)) return false;
+    await server.remove(source);
+  }
+  if (isMoved) return true;
   if (!incoming) await server.rename(target, source);
   return false;
 }
@@ -123,6 +128,7 @@ async function isFile(
   trustsStamp = false,
 ): Promise<boolean> {
   if (stamp?.size !== file.size) return false;
+  if (stamp.tag && stamp.tag === file.tag) return true;
   if (!file.sha256 || (trustsStamp && isSameStamp(stamp, file))) return true;
   using copy = await originalAt(server, path, file);
   return copy !== undefined;

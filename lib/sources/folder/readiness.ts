@@ -37,7 +37,10 @@ export async function findReady(run: Run, folder: Folder, known: Map<string, Ope
     .filter((file) => !isUnchanged(left.get(file.name), file));
   // The ledger was read first, so a row with no file in the listing can only mean that the file has gone.
   const names = new Set(present.map(({ name }) => name));
-  await withdraw(sql, [...known.values()].filter(({ name, isTaken }) => !isTaken && !names.has(name)));
+  await withdraw(
+    sql,
+    [...known.values()].filter(({ name, isTaken }) => listing.isComplete && !isTaken && !names.has(name)),
+  );
 
   const files = present.filter(({ name }) => !known.get(name)?.isTaken && !known.get(name)?.isKept).map(
     (file): Watched => {
