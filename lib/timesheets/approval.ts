@@ -41,7 +41,7 @@ export async function assertAllowed(
     const { row, earlier, isUnclear } = correction;
     if (earlier.some(({ publication }) => publication.feed !== feed.name)) return "it came through another feed";
     if (wasCorrected(row, history)) return "this would undo a correction";
-    if (earlier.some(({ publication: { place } }) => BigInt(place ?? 0) > BigInt(file.id))) {
+    if (earlier.some(({ publication: { place } }) => BigInt(place ?? 0) > BigInt(file.place))) {
       return "that file came after this one";
     }
     if (isUnclear || (withdrawnBy(correction).length > 0 && unsound.has(row.contractor))) {

@@ -53,7 +53,7 @@ export async function compare(checked: CheckedFile, history: History, sql: Sql):
     arrivalId: file.id,
     feed: feed.name,
     fileName: file.name,
-    place: file.id,
+    place: file.place,
     repeats: [...overlap.repeated].map(({ arrivalId }) => arrivalId),
     rows: [],
     withheld: [],

@@ -39,7 +39,7 @@ export class Payroll {
     const feed = { ...v.parse(timesheetFeed, { ...this.keys, ...keys }), name };
     const members = Array.isArray(lines) ? [[undefined, lines]] : Object.entries(lines);
     const file = {
-      id: String(place + 0 * ++this.#files),
+      id: String(++this.#files),
       name: `${name}-${this.#files}.csv`,
       place: String(place),
       async eachDocument(read) {
