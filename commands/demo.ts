@@ -32,14 +32,15 @@ await runCommand({
 }, async () => {
   await setUp();
 
-  await runJob("intake");
+  const alerts = await withSlack(() => runJob("intake"));
   await using database = await openDatabase(join(FOLDER, "data/db"));
   const orders = await database.sql`
     select concat_ws('  ', order_id, supplier_code, order_date, order_total || ' ' || currency) from orders order by id`
     .values();
   show("Stored", orders.flat());
+  show("Alerted", alerts);
 
-  show("Posted", await withReceiver(() => runJob("transform")));
+  show("Posted", await withWebService(() => runJob("transform")));
 
   await runJob("timesheets");
   show("Published", (await outbox("payroll")).flatMap(({ text }) => text.trimEnd().split("\n")));
@@ -78,22 +79,41 @@ async function runJob(job: JobName, ...flags: string[]): Promise<void> {
   }
 }
 
-/** Points the transform at a web service of the demo's own while `action` runs, and returns what that received. */
-async function withReceiver(action: () => Promise<void>): Promise<string[]> {
+function withSlack(action: () => Promise<void>): Promise<string[]> {
+  const section = (url: string): string =>
+    `\n[notify.team]\non = ["file.rejected"]\ndeliver = { url = "${url}", format = "slack" }\n`;
+  return withReceiver(action, (settings, url) => settings + section(url), (body) => JSON.parse(body).text.split("\n"));
+}
+
+function withWebService(action: () => Promise<void>): Promise<string[]> {
+  return withReceiver(
+    action,
+    (settings, url) =>
+      settings.replace('{ folder = "data/outbox/leads" }', `{ url = "${url}" }`).replace(
+        "max_records = 1000",
+        "max_records = 2",
+      ),
+    (body, headers) => [
+      `part ${headers.get("X-Filehub-Part")} of ${headers.get("X-Filehub-File")}, leads: ${
+        body.match(/<lead /g)?.length
+      }`,
+    ],
+  );
+}
+
+/** Points the settings at a web service of the demo's own while `action` runs, and describes what that received. */
+async function withReceiver(
+  action: () => Promise<void>,
+  pointAt: (settings: string, url: string) => string,
+  describe: (body: string, headers: Headers) => string[],
+): Promise<string[]> {
   const received: string[] = [];
   await using receiver = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen: () => {} }, async (request) => {
-    const leads = (await request.text()).match(/<lead /g)?.length;
-    received.push(
-      `part ${request.headers.get("X-Filehub-Part")} of ${request.headers.get("X-Filehub-File")}, leads: ${leads}`,
-    );
+    received.push(...describe(await request.text(), request.headers));
     return new Response();
   });
   const settings = await Deno.readTextFile(CONFIG);
-  const posting = settings.replace(
-    '{ folder = "data/outbox/leads" }',
-    `{ url = "http://127.0.0.1:${receiver.addr.port}" }`,
-  );
-  await Deno.writeTextFile(CONFIG, posting.replace("max_records = 1000", "max_records = 2"));
+  await Deno.writeTextFile(CONFIG, pointAt(settings, `http://127.0.0.1:${receiver.addr.port}`));
   await action().finally(() => Deno.writeTextFile(CONFIG, settings));
   return received;
 }

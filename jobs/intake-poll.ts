@@ -1,6 +1,6 @@
 import { runFileJob } from "../lib/cli/run-job.ts";
 import type { LoadedMapper } from "../lib/orders/mapper.ts";
-import type { FileJob } from "../lib/pipeline/job.ts";
+import type { FileJob, Handler } from "../lib/pipeline/job.ts";
 import { type IntakeFeed, intakeFeed } from "../lib/settings/intake.ts";
 import type { Settings } from "../lib/settings/settings.ts";
 
@@ -17,7 +17,7 @@ export const intake: FileJob<IntakeFeed> = {
       import("../lib/orders/read.ts"),
       import("../lib/orders/intake.ts"),
     ]);
-    return {
+    const handler: Handler = {
       deliver: (file) =>
         // One transaction holds all of a file, and commits only once the file has arrived whole.
         commitFiles(run, feed, [file], (store, [intake]) =>
@@ -30,6 +30,13 @@ export const intake: FileJob<IntakeFeed> = {
           })),
       deliverTogether: (files) => commitTogether(run, feed, mapper, files),
     };
+    if (!feed.acknowledge) return handler;
+    return (await import("../lib/pipeline/acknowledging.ts")).acknowledging(handler, run, feed);
+  },
+
+  async tidy(run, feed) {
+    if (!feed.acknowledge) return;
+    await (await import("../lib/notify/acknowledge.ts")).sendAcknowledgements(run, feed, feed.acknowledge);
   },
 
   async preview(upload, feed, settings) {

@@ -71,6 +71,7 @@ Deno.test("the demo shows all four jobs, and can be run again", async () => {
       const shown of [
         /GF-10231 .* 582\.00 USD/,
         /rejected +GF_99999/,
+        /Alerted:\s+filehub: 1 file rejected\s+• GF_99999.csv/,
         /part 1\/\d+ of crm-export/,
         /"CTR-005"/,
         /Subject: .*2026-06-23/,

@@ -5,6 +5,7 @@ import type { Measurement } from "../measure.ts";
 import { makeOrders, ordersCsv, orderXml, writeSmallOrders } from "../order-files.ts";
 import { projectPath, type Site } from "../site.ts";
 import type { Probe } from "./growth.ts";
+import { HOST } from "../../tests/support/services/process.ts";
 
 export const INTAKE_PROBES: Record<string, Probe> = {
   "ftp": overFtp("FTP", "none"),
@@ -43,6 +44,23 @@ export const INTAKE_PROBES: Record<string, Probe> = {
       const run = await oneCsv(site, size, 1);
       assert.equal(await site.query("select count(*) from orders"), `${size}`);
       return { "One CSV of one-line orders": run };
+    },
+  },
+  "events": {
+    size: 5000,
+    unit: "orders",
+    async measure(site, size) {
+      const ids = new Set<string | null>();
+      await using receiver = Deno.serve({ hostname: HOST, port: 0, onListen() {} }, async (request) => {
+        await request.bytes();
+        ids.add(request.headers.get("webhook-id"));
+        return new Response();
+      });
+      const deliver = { url: `http://${HOST}:${receiver.addr.port}`, secret: `whsec_${btoa(crypto.randomUUID())}` };
+      site.settings.notify = { erp: { on: ["order.stored"], deliver } };
+      const run = await oneCsv(site, size, 1);
+      assert.equal(ids.size, size);
+      return { "One CSV of one-line orders, each sent as a signed webhook": run };
     },
   },
   "waiting": {

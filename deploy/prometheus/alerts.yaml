@@ -23,6 +23,13 @@ groups:
         annotations:
           summary: "The feed {{ $labels.feed }} rejected a file in the last hour"
 
+      - alert: FilehubEventsUnsent
+        expr: max by (notify) (filehub_notify_failing) == 1
+        for: 20m
+        labels: { severity: warning }
+        annotations:
+          summary: "Events for {{ $labels.notify }} cannot be sent, and are waiting"
+
       # These also catch a job that never starts, or stops over its settings before it can record a failure.
       - alert: FilehubJobStalled
         expr: time() - max by (task) (filehub_job_last_success_timestamp_seconds{task!="summary"}) > 3 * 3600

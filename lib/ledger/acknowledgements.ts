@@ -19,7 +19,10 @@ export interface DueAcknowledgement {
 }
 
 /** The sender may have replaced a file since the attempt before. One that is owed nothing counts as answered. */
-export async function recordOwed(sql: Sql, files: { id: string; interchanges: Interchange[]; isOwed: boolean }[]): Promise<void> {
+export async function recordOwed(
+  sql: Sql,
+  files: { id: string; interchanges: Interchange[]; isOwed: boolean }[],
+): Promise<void> {
   await sql`
     insert into filehub_acknowledgements as owed (arrival_id, interchanges, sent_at)
     select id, interchanges, case when not "isOwed" then now() end
@@ -49,7 +52,8 @@ export async function dueAcknowledgements(sql: Sql, feed: string, limit: number)
 }
 
 export async function controlNumbers(sql: Sql, count: number): Promise<number[]> {
-  const rows = await sql`select nextval('filehub_control_numbers')::int from generate_series(1, ${count}::int)`.values();
+  const rows = await sql`select nextval('filehub_control_numbers')::int from generate_series(1, ${count}::int)`
+    .values();
   return rows.flat();
 }
 

@@ -34,15 +34,28 @@ export async function sendAcknowledgements(run: Run, feed: Feed, folder: string)
     await using lock = await database.tryLock(`acknowledge ${feed.name}`);
     if (!lock) return;
     using resources = new DisposableStack();
-    const server = resources.adopt(openServer(settings, feed.server, settings.server(feed.server)), (own) => own.close());
+    const server = resources.adopt(
+      openServer(settings, feed.server, settings.server(feed.server)),
+      (own) => own.close(),
+    );
     await server.makeFolder(folder);
-    for (let due; !signal.aborted && (due = await nextDue(BATCH_SIZE)).length > 0;) await send(run, server, folder, due);
+    for (let due; !signal.aborted && (due = await nextDue(BATCH_SIZE)).length > 0;) {
+      await send(run, server, folder, due);
+    }
   }
 }
 
-async function send({ database: { sql }, signal }: Run, server: Server, folder: string, due: DueAcknowledgement[]): Promise<void> {
+async function send(
+  { database: { sql }, signal }: Run,
+  server: Server,
+  folder: string,
+  due: DueAcknowledgement[],
+): Promise<void> {
   const fresh = due.filter(({ path }) => !path);
-  const needed = fresh.flatMap(({ interchanges }) => interchanges).reduce((sum, one) => sum + controlNumbersFor(one), 0);
+  const needed = fresh.flatMap(({ interchanges }) => interchanges).reduce(
+    (sum, one) => sum + controlNumbersFor(one),
+    0,
+  );
   const numbers = (await controlNumbers(sql, needed)).values();
   const written = await pMap(fresh, async (file) => {
     const { ending, bytes } = answerFor(file, () => numbers.next().value!);
@@ -69,7 +82,9 @@ function answerFor(file: DueAcknowledgement, nextNumber: () => number): { ending
   if (answerable.length === 0) return { ending: "receipt.txt", bytes: Buffer.from(receiptFor(file)) };
   const [first] = answerable;
   const outcome = file.outcome === "rejected" ? "rejected" : file.report ? "acceptedWithErrors" : "accepted";
-  const text = answerable.map((interchange) => answerTo(interchange, { outcome, time: new Date(), nextNumber })).join("");
+  const text = answerable.map((interchange) => answerTo(interchange, { outcome, time: new Date(), nextNumber })).join(
+    "",
+  );
   const bytes = Buffer.from(text, valueOf(first, 1) === "UNOC" ? "latin1" : "utf8");
   return { ending: first.values[0] === "ISA" ? "997" : "contrl", bytes };
 }

@@ -12,7 +12,9 @@ export function acknowledging(handler: Handler, { database }: Run, { encoding }:
     const owed = [];
     for (const file of files) {
       const found: (Interchange | undefined)[][] = [];
-      await file.eachDocument(async ({ content }) => void found.push((await readEnvelopes(content, encoding)).map(toAnswer)))
+      await file.eachDocument(async ({ content }) =>
+        void found.push((await readEnvelopes(content, encoding)).map(toAnswer))
+      )
         // The handler meets the same fault, and rejects the file for it.
         .catch((error) => error instanceof Rejection ? undefined : Promise.reject(error));
       const interchanges = found.flat().filter((interchange) => interchange !== undefined);

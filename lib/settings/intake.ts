@@ -8,6 +8,7 @@ export const intakeFeed = v.strictObject({
   supplier: v.optional(v.pipe(text, v.maxLength(100, "must be a short code"))),
   currency: v.optional(v.pipe(text, v.regex(/^[A-Z]{3}$/, 'must be a currency code, such as "USD"'))),
   on_changed: v.optional(v.picklist(["reject", "replace"], 'must be "reject" or "replace"'), "reject"),
+  acknowledge: v.optional(text),
   skip_bad_rows: v.optional(flag, false),
 });
 

@@ -50,7 +50,9 @@ export function controlNumbersFor({ values: [tag], parts }: Interchange): number
 }
 
 export function answerTo(interchange: Interchange, verdict: Verdict): string {
-  return interchange.values[0] === "ISA" ? functionalAcknowledgement(interchange, verdict) : contrl(interchange, verdict);
+  return interchange.values[0] === "ISA"
+    ? functionalAcknowledgement(interchange, verdict)
+    : contrl(interchange, verdict);
 }
 
 function partOf({ header, faults, parts }: Envelope): Part {
@@ -75,7 +77,14 @@ function functionalAcknowledgement(isa: Interchange, { outcome, time, nextNumber
         ["AK2", valueOf(st, 1), valueOf(st, 2)],
         ["AK5", code, ...new Set(st.faults.map((fault) => SET_FAULTS[fault]))],
       ]),
-      ["AK9", code, gs.parts.length, gs.parts.length, code === "R" ? 0 : gs.parts.length, ...gs.faults.map((fault) => GROUP_FAULTS[fault])],
+      [
+        "AK9",
+        code,
+        gs.parts.length,
+        gs.parts.length,
+        code === "R" ? 0 : gs.parts.length,
+        ...gs.faults.map((fault) => GROUP_FAULTS[fault]),
+      ],
     ];
     const [number, version] = [nextNumber(), valueOf(gs, 8)];
     return [
@@ -87,7 +96,14 @@ function functionalAcknowledgement(isa: Interchange, { outcome, time, nextNumber
   });
   const party = (at: number): string[] => [valueOf(isa, at).padEnd(2), valueOf(isa, at + 1).padEnd(15)];
   const [none, number] = [["00", " ".repeat(10)], String(nextNumber()).padStart(9, "0")];
-  const rest = [ascii(valueOf(isa, 11) || "U", "^"), valueOf(isa, 12), number, "0", valueOf(isa, 15), ascii(component, ">")];
+  const rest = [
+    ascii(valueOf(isa, 11) || "U", "^"),
+    valueOf(isa, 12),
+    number,
+    "0",
+    valueOf(isa, 15),
+    ascii(component, ">"),
+  ];
   return [
     ["ISA", ...none, ...none, ...party(7), ...party(5), date.slice(2), clock, ...rest],
     ...groups,
@@ -115,7 +131,15 @@ function contrl(unb: Interchange, { outcome, time, nextNumber }: Verdict): strin
   ];
   const test = valueOf(unb, 11) === "1" ? ["", "", "", "", "", "1"] : [];
   return `UNA:+.?${version >= 4 ? "*" : " "}'` + [
-    ["UNB", whole(unb, 1), whole(unb, 3), whole(unb, 2), `${version >= 4 ? date : date.slice(2)}:${clock}`, controlNumber, ...test],
+    [
+      "UNB",
+      whole(unb, 1),
+      whole(unb, 3),
+      whole(unb, 2),
+      `${version >= 4 ? date : date.slice(2)}:${clock}`,
+      controlNumber,
+      ...test,
+    ],
     ...message,
     ["UNT", message.length + 1, 1],
     ["UNZ", 1, controlNumber],

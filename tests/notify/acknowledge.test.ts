@@ -1,0 +1,125 @@
+import assert from "node:assert/strict";
+import { renameSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import edifact from "edifact";
+import { X12Parser } from "node-x12";
+import { greenfield, Hub } from "../support/hub.ts";
+import { greenfieldOrder } from "../support/orders.ts";
+
+const purchaseOrder = (control, number, count = 6) =>
+  `ST*850*${control}~BEG*00*SA*${number}**20260623~CUR*BY*USD~PO1*1*2*EA*1.50**VP*A1~CTT*1~SE*${count}*${control}~`;
+
+const x12 = (sets, kind = "PO") =>
+  "ISA*00*          *01*PASSWORD  *ZZ*ACME           *01*123456789      *260623*0900*U*00401*000000077*0*P*>~" +
+  `GS*${kind}*ACMEAPP*OURAPP*20260623*0900*41*X*004010~${sets.join("")}GE*${sets.length}*41~IEA*1*000000077~`;
+
+const orders = (number, count = 8) =>
+  "UNA:+.? 'UNB+UNOC:3+A?+B:ZZZ+4012345000023:14+260623:0900+REF7'UNH+M1+ORDERS:D:96A:UN'" +
+  `BGM+220+${number}+9'DTM+137:20260623:102'LIN+1++A1:SA'QTY+21:2'PRI+AAA:1.50'UNS+S'UNT+${count}+M1'UNZ+1+REF7'`;
+
+/** Each segment as a list, as a parser of others reads it. Its strict mode checks the counts and control numbers. */
+function readX12(text) {
+  const { header, functionalGroups: [group] } = new X12Parser(true).parse(text);
+  return [header, group.header, ...group.transactions[0].segments]
+    .map(({ tag, elements }) => [tag, ...elements.map(({ value }) => value.trim())]);
+}
+
+function readEdifact(text) {
+  const parser = new edifact.Parser();
+  const segments = [];
+  parser.on("opensegment", (tag) => segments.push([tag]));
+  parser.on("element", () => segments.at(-1).push([]));
+  parser.on("component", (value) => segments.at(-1).at(-1).push(value));
+  parser.encoding("UNOC");
+  parser.write(text);
+  parser.end();
+  return segments.map((segment) => segment.map(String));
+}
+
+Deno.test("acknowledgements", async (t) => {
+  const feed = { ...greenfield, acknowledge: "/out", currency: "USD" };
+  using hub = new Hub({
+    intake: {
+      csv: { ...feed, max_file_bytes: 1000 },
+      x12: { ...feed, pattern: ".*\\.x12", mapper: "filehub:x12" },
+      edifact: { ...feed, pattern: ".*\\.edi", mapper: "filehub:edifact" },
+    },
+  });
+  const answerTo = (stem) => {
+    const [name, ...others] = hub.list("out").filter((name) => name.startsWith(`${stem}-`));
+    assert.deepEqual(others, []);
+    return hub.download(`out/${name}`);
+  };
+  const files = {
+    "good.x12": x12([purchaseOrder("0001", "X-1"), purchaseOrder("0002", "X-2")]),
+    "miscounted.x12": x12([purchaseOrder("0001", "X-3"), purchaseOrder("0002", "X-4", 9)]),
+    "answer.x12": x12(["ST*997*0001~AK1*FA*1~AK9*A*1*1*1~SE*4*0001~"], "FA"),
+    "fine.edi": orders("E-1"),
+    "wrong.edi": orders("E-2", 3),
+    "GF_1.csv": greenfieldOrder("GF-1"),
+    "GF_2.csv": "not,an\norder,file\n",
+    "GF_large.csv": "x".repeat(2000),
+  };
+  for (const [name, content] of Object.entries(files)) hub.upload(`in/${name}`, content);
+  assert.equal((await hub.job("intake")).code, 0);
+
+  await t.step("X12 gets a 997, and a 997 gets none", () => {
+    const [isa, gs, ...accepted] = readX12(answerTo("good"));
+    assert.deepEqual([isa.slice(4, 9), gs.slice(1, 4)], [["", "01", "123456789", "ZZ", "ACME"], [
+      "FA",
+      "OURAPP",
+      "ACMEAPP",
+    ]]);
+    assert.deepEqual(accepted.map(String), [
+      "AK1,PO,41",
+      "AK2,850,0001",
+      "AK5,A",
+      "AK2,850,0002",
+      "AK5,A",
+      "AK9,A,2,2,2",
+    ]);
+    const [otherIsa, , ...rejected] = readX12(answerTo("miscounted"));
+    assert.deepEqual(rejected.slice(2).map(String), ["AK5,R", "AK2,850,0002", "AK5,R,4", "AK9,R,2,2,0"]);
+    assert.notEqual(isa[13], otherIsa[13]);
+    assert.deepEqual(hub.list("out").filter((name) => name.startsWith("answer")), []);
+  });
+
+  await t.step("EDIFACT gets a CONTRL", () => {
+    const [unb, ...rest] = readEdifact(answerTo("fine"));
+    assert.deepEqual(unb.slice(1, 4), ["UNOC,3", "4012345000023,14", "A+B,ZZZ"]);
+    assert.deepEqual(rest, [
+      ["UNH", "1", "CONTRL,D,3,UN"],
+      ["UCI", "REF7", "A+B,ZZZ", "4012345000023,14", "7"],
+      ["UCM", "M1", "ORDERS,D,96A,UN", "7"],
+      ["UNT", "4", "1"],
+      ["UNZ", "1", unb[5]],
+    ]);
+    assert.deepEqual(readEdifact(answerTo("wrong"))[2].slice(4), ["4", "29"]);
+  });
+
+  await t.step("any other file gets a receipt, even one that was never read", () => {
+    assert.match(answerTo("GF_1"), /^GF_1.csv was accepted: 1 order/);
+    assert.match(answerTo("GF_2"), /^GF_2.csv was rejected[^]*order_id/);
+    assert.match(answerTo("GF_large"), /^GF_large.csv was rejected/);
+  });
+
+  await t.step("after a crash, one that was not renamed goes, and one that was collected is not repeated", async () => {
+    const [waiting, ...collected] = hub.list("out");
+    renameSync(join(hub.drop, "out", waiting), join(hub.drop, "out", `.${waiting}.part`));
+    for (const name of collected) rmSync(join(hub.drop, "out", name));
+    await hub.query("update filehub_acknowledgements set sent_at = null where path is not null");
+    await hub.job("intake");
+    assert.deepEqual(hub.list("out"), [waiting]);
+  });
+
+  await t.step("a folder that cannot be written holds up no order, and the answer follows", async () => {
+    rmSync(join(hub.drop, "out"), { recursive: true });
+    writeFileSync(join(hub.drop, "out"), "");
+    hub.upload("in/GF_3.csv", greenfieldOrder("GF-3"));
+    const { code, outcomes } = await hub.job("intake");
+    assert.deepEqual([code, outcomes], [1, { "GF_3.csv": "processed" }]);
+    rmSync(join(hub.drop, "out"));
+    await hub.job("intake");
+    assert.match(answerTo("GF_3"), /accepted/);
+  });
+});
