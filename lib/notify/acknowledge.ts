@@ -18,9 +18,10 @@ import {
   recordWritten,
 } from "../ledger/acknowledgements.ts";
 import type { Run } from "../ledger/run.ts";
-import { openServer } from "../servers/open.ts";
 import type { Server } from "../servers/server.ts";
 import type { Feed } from "../settings/feed.ts";
+import { TEMPORARY_PREFIX } from "../sources/archive-files.ts";
+import { Sources } from "../sources/sources.ts";
 
 const BATCH_SIZE = 100;
 const CONCURRENCY = 8;
@@ -33,11 +34,8 @@ export async function sendAcknowledgements(run: Run, feed: Feed, folder: string)
   while (!signal.aborted && (await nextDue(1)).length > 0) {
     await using lock = await database.tryLock(`acknowledge ${feed.name}`);
     if (!lock) return;
-    using resources = new DisposableStack();
-    const server = resources.adopt(
-      openServer(settings, feed.server, settings.server(feed.server)),
-      (own) => own.close(),
-    );
+    await using sources = new Sources(settings);
+    const server = sources.server(feed.server);
     await server.makeFolder(folder);
     for (let due; !signal.aborted && (due = await nextDue(BATCH_SIZE)).length > 0;) {
       await send(run, server, folder, due);
@@ -74,7 +72,7 @@ async function send(
 }
 
 function temporaryOf(path: string): string {
-  return join(dirname(path), `.${basename(path)}.part`);
+  return join(dirname(path), `${TEMPORARY_PREFIX}${basename(path)}.part`);
 }
 
 function answerFor(file: DueAcknowledgement, nextNumber: () => number): { ending: string; bytes: Buffer<ArrayBuffer> } {

@@ -105,7 +105,7 @@ Deno.test("acknowledgements", async (t) => {
 
   await t.step("after a crash, one that was not renamed goes, and one that was collected is not repeated", async () => {
     const [waiting, ...collected] = hub.list("out");
-    renameSync(join(hub.drop, "out", waiting), join(hub.drop, "out", `.${waiting}.part`));
+    renameSync(join(hub.drop, "out", waiting), join(hub.drop, "out", `.filehub-${waiting}.part`));
     for (const name of collected) rmSync(join(hub.drop, "out", name));
     await hub.query("update filehub_acknowledgements set sent_at = null where path is not null");
     await hub.job("intake");
