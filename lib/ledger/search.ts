@@ -1,5 +1,5 @@
 /**
- * Pages of files and orders, newest first. An index for text inside names would slow every arrival, so a search looks
+ * Pages of files, newest first. An index for text inside names would slow every arrival, so a search looks
  * inside the latest names only, and finds older ones through the indexes that there are.
  */
 import type { Sql } from "../database/database.ts";
@@ -76,71 +76,6 @@ function outcomeFilter(sql: Sql, outcome: FileSearch["outcome"]): Fragment {
   if (outcome === "rejected") return sql`outcome = 'rejected'`;
   if (outcome === "incomplete") return sql`${isFaulty(sql)} and outcome <> 'rejected'`;
   return sql`closed_at is null and ${shownOutcome(sql)} = ${outcome}`;
-}
-
-export interface StoredOrder {
-  id: string;
-  orderId: string;
-  supplier: string;
-  date: string;
-  total: string;
-  currency: string;
-  storedAt: Date;
-  fileId: string | null;
-  fileName: string | null;
-}
-
-export interface OrderSearch {
-  id?: string;
-  text?: string;
-  date?: string;
-  file?: string;
-  before?: string;
-}
-
-export async function searchOrders(sql: Sql, search: OrderSearch): Promise<Page<StoredOrder>> {
-  const { id, text, date, file, before = LAST_ID } = search;
-  const matching = sql`
-    select id from orders where id < ${before}
-      ${id ? sql`and id = ${id}` : sql``}
-      ${date ? sql`and order_date = ${date}::text::date` : sql``}
-      ${file ? sql`and arrival_id = ${file}` : sql``}`;
-  const ids = text
-    ? sql`${matching} and ${amongLatest(sql, "orders", "order_id", text)} union ${matching} and order_id = ${text}`
-    : sql`${matching} ${date || file ? sql`offset 0` : sql``}`;
-  return pageOf(
-    await sql<StoredOrder[]>`
-      select id, order_id as "orderId", supplier_code as supplier, order_date::text as date, order_total as total,
-        currency, created_at as "storedAt", arrival_id as "fileId",
-        (select name from filehub_arrivals where id = arrival_id) as "fileName"
-      from orders where id = any (array(select id from (${ids}) ids order by id desc limit ${PAGE_SIZE + 1}))
-      order by id desc`,
-  );
-}
-
-export interface StoredLine {
-  /** Its number in the order. */
-  id: string;
-  sku: string;
-  description: string | null;
-  quantity: string;
-  unitPrice: string;
-  total: string;
-}
-
-export async function orderLines(sql: Sql, orderId: string, after = "0"): Promise<Page<StoredLine>> {
-  return pageOf(
-    await sql<StoredLine[]>`
-      select line_number::text as id, sku, description, quantity, unit_price as "unitPrice", line_total as total
-      from order_lines where order_id = ${orderId} and line_number > ${after}::bigint
-      order by line_number limit ${PAGE_SIZE + 1}`,
-  );
-}
-
-function amongLatest(sql: Sql, table: string, column: string, text: string): Fragment {
-  return sql`
-    id > (select max(id) - ${LATEST_SEARCHED} from ${sql(table)})
-    and strpos(lower(${sql(column)}), lower(${text})) > 0`;
 }
 
 function pageOf<Row extends { id: string }>(rows: Row[]): Page<Row> {

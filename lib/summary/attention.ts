@@ -10,7 +10,7 @@ const MAX_REPORT_LINES = 12;
 const MAX_LINE_LENGTH = 300;
 
 export interface Concern {
-  kind: "Late" | "Failing" | "Waiting" | "Rejected" | "Quarantined" | "Rows missing";
+  kind: "Late" | "Failing" | "Waiting" | "Rejected" | "Quarantined" | "Rows missing" | "To check";
   subject: string;
   details: string[];
 }
@@ -56,5 +56,10 @@ function fileConcern(file: FileDetails, settings: Settings): Concern {
   }
   const lines = file.report!.split("\n").filter((line) => line.trim());
   const rest = andMore(lines.length, MAX_REPORT_LINES, "in the report beside the processed file");
-  return { kind: "Rows missing", subject, details: [noteOn(file), ...lines.slice(0, MAX_REPORT_LINES), ...rest] };
+  const isWhole = settings.has("intake", file.feed) && !noteOn(file).includes("bad row");
+  return {
+    kind: isWhole ? "To check" : "Rows missing",
+    subject,
+    details: [noteOn(file), ...lines.slice(0, MAX_REPORT_LINES), ...rest],
+  };
 }

@@ -3,21 +3,25 @@ import { html } from "hono/html";
 import { andMore, counted, grouped } from "../text.ts";
 import type { Attention, Concern } from "./attention.ts";
 import type { Report, Table } from "./report.ts";
+import { keptInPlace } from "../direction.ts";
 
 type Html = ReturnType<typeof html>;
 
 const FONT = "font:15px/1.45 -apple-system,'Segoe UI',Roboto,Helvetica,Arial,sans-serif;color:#1c2430";
 const CARD = `max-width:640px;margin:0 auto;background:#fff;border:1px solid #dde2e8;border-radius:10px;${FONT}`;
-const QUIET = "margin:4px 0;font-size:13px;color:#5b6675";
+const DETAIL = "font-size:13px;color:#5b6675";
+const QUIET = `margin:4px 0;${DETAIL}`;
 const HEADING = "margin:28px 0 6px;font-size:17px";
-const CELL = "padding:6px 8px 6px 0;border-top:1px solid #e8ecf0;word-break:break-word";
+const CELL = "padding:6px 8px 6px 0;border-top:1px solid #e8ecf0";
 const AMOUNT = "padding:6px 0;border-top:1px solid #e8ecf0;white-space:nowrap";
+/** Words stay whole unless they are so long that they would widen the mail past a phone's screen. */
+const WORD_PIECE = /\s*\S{1,20}\s*/gu;
 const [RED, AMBER, GREEN] = ["#b42318", "#935f00", "#1a7544"];
 
 export async function htmlOf(report: Report): Promise<string> {
   const page = await html`
     <!DOCTYPE html>
-    <html lang="en">
+    <html lang="en" dir="ltr">
       <head>
         <meta charset="utf-8">
         <meta name="viewport" content="width=device-width, initial-scale=1">
@@ -30,13 +34,15 @@ export async function htmlOf(report: Report): Promise<string> {
   return String(page).replace(/\n\s*/g, "\n").trim();
 }
 
-export function mailBody({ date, orderCount, lateCount, totals, attention, tables, footnotes }: Report): Html {
-  const { count } = attention;
+export function mailBody(
+  { date, orderCount, lateCount, changeCount, totals, attention, tables, footnotes }: Report,
+): Html {
+  const count = attention?.count ?? 0;
   const verdict = count === 0
     ? "Nothing needs attention."
     : `${grouped(count)} ${count === 1 ? "thing needs" : "things need"} attention (listed last).`;
   return html`
-    <table role="presentation" align="center" width="100%" cellpadding="0" cellspacing="0" style="${CARD}">
+    <table role="presentation" dir="ltr" align="center" width="100%" cellpadding="0" cellspacing="0" style="${CARD}">
       <tr>
         <td style="padding:20px;border:0">
           <p style="${QUIET}">Daily summary for ${date}</p>
@@ -45,9 +51,11 @@ export function mailBody({ date, orderCount, lateCount, totals, attention, table
           </h1>
           ${totals.map((total) => html`<div style="font-size:17px">${total}</div>`)}
           ${lateCount > 0 && html`<p style="${QUIET}">and ${counted(lateCount, "late arrival")}, below</p>`}
-          <p style="margin:14px 0 0;font-weight:600;color:${count === 0 ? GREEN : RED}">${verdict}</p>
+          ${changeCount > 0 && html`<p style="${QUIET}">and ${counted(changeCount, "change")} to orders, below</p>`}
+          ${attention &&
+            html`<p style="margin:14px 0 0;font-weight:bold;color:${count === 0 ? GREEN : RED}">${verdict}</p>`}
           ${tables.map(table)}
-          ${count > 0 && attentionList(attention)}
+          ${attention && count > 0 && attentionList(attention)}
           <div style="margin-top:24px">${footnotes.map(note)}</div>
         </td>
       </tr>
@@ -55,21 +63,36 @@ export function mailBody({ date, orderCount, lateCount, totals, attention, table
   `;
 }
 
+/** Two columns fit any screen, so the cells between the first and the amount stand below the first. */
 function table({ title, intro, head, rows, notes }: Table): Html {
-  const isAmount = (index: number): boolean => index === head.length - 1;
-  const heading = (text: string, index: number): Html =>
-    html`<th align="${isAmount(index) ? "right" : "left"}" style="padding:4px 0;${QUIET}">${text}</th>`;
-  const cell = (text: string, index: number): Html =>
-    isAmount(index) ? html`<td align="right" style="${AMOUNT}">${text}</td>` : html`<td style="${CELL}">${text}</td>`;
+  const value = (text: string): Html => html`<span dir="auto">${breakable(text)}</span>`;
+  const detail = (text: string, index: number): Html =>
+    html`${index > 0 && " · "}${head[index + 1] === "Orders" && "Orders: "}${value(text)}`;
+  const row = (cells: string[]): Html =>
+    html`
+      <tr>
+        <td style="${CELL}">${value(cells[0])}<div style="${DETAIL}">${cells.slice(1, -1).map(detail)}</div></td>
+        <td align="right" style="${AMOUNT}">${cells.at(-1)}</td>
+      </tr>
+    `;
   return html`
     <h2 style="${HEADING}">${title}</h2>
     ${intro && note(intro)}
     <table width="100%" cellpadding="0" cellspacing="0" style="font-size:14px">
-      <tr>${head.map(heading)}</tr>
-      ${rows.map((row) => html`<tr>${row.map(cell)}</tr>`)}
+      <tr>
+        <th align="left" style="padding:4px 0;${DETAIL}">${head[0]}</th>
+        <th align="right" style="padding:4px 0;${DETAIL}">${head.at(-1)}</th>
+      </tr>
+      ${rows.map(row)}
     </table>
     ${notes.map(note)}
   `;
+}
+
+function breakable(text: string): Html[] {
+  return (text.match(WORD_PIECE) ?? []).map((piece, index, pieces) =>
+    index < pieces.length - 1 && /\S$/.test(piece) ? html`${piece}<wbr>` : html`${piece}`
+  );
 }
 
 function attentionList({ count, listed }: Attention): Html {
@@ -81,11 +104,11 @@ function attentionList({ count, listed }: Attention): Html {
 }
 
 function concern({ kind, subject, details }: Concern): Html {
-  const color = kind === "Waiting" || kind === "Rows missing" ? AMBER : RED;
+  const color = ["Waiting", "Rows missing", "To check"].includes(kind) ? AMBER : RED;
   return html`
-    <div style="margin:12px 0;padding-left:12px;border-left:3px solid ${color};font-size:14px;word-break:break-word">
-      <b style="color:${color}">${kind}:</b> <b>${subject}</b>
-      ${details.map((line) => html`<br>${line}`)}
+    <div style="margin:12px 0;padding-left:12px;border-left:3px solid ${color};font-size:14px">
+      <b style="color:${color}">${kind}:</b> <b>${breakable(keptInPlace(subject))}</b>
+      ${details.map((line) => html`<br>${breakable(keptInPlace(line))}`)}
     </div>
   `;
 }

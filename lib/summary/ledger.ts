@@ -1,12 +1,14 @@
 /** What each day's summary holds, and who has it. */
 import type { Sql } from "../database/database.ts";
-import { type Fragment, isFaulty } from "../ledger/files.ts";
+import type { Fragment } from "../ledger/files.ts";
+import { filesToReport, recordReported } from "../ledger/reported.ts";
 
 /** Fixed before the mail is written, so that exactly what it shows is recorded as reported. */
 export interface Contents {
   day: string;
-  /** An `int8multirange`, as text. */
+  /** Each is an `int8multirange`, as text. A change is known by the row in `order_versions` that it replaced. */
   orderIds: string;
+  changeIds: string;
   /** The files that were rejected or had rows left out, newest first. */
   fileIds: string[];
 }
@@ -31,7 +33,7 @@ export async function installationId(sql: Sql): Promise<string> {
 /** What the day's summary has shown already, and `withNews`, whatever is due that none has shown. */
 export async function contentsOf(sql: Sql, day: string, { withNews = true } = {}): Promise<Contents> {
   const date = sql`${day}::text::date`;
-  const [{ orderIds, fileIds }] = await sql`
+  const [{ orderIds, changeIds }] = await sql`
     with news as (
       select id from orders where order_date = ${date}
       union all
@@ -44,33 +46,43 @@ export async function contentsOf(sql: Sql, day: string, { withNews = true } = {}
         coalesce((select order_ids from filehub_summaries where day = ${date}), '{}')
       )::text as "orderIds",
       (
-        select coalesce(jsonb_agg(id::text order by id desc), '[]') from filehub_arrivals
-        where ${isFaulty(sql)} and (reported_on = ${date} or (reported_on is null and ${withNews}))
-          and closed_at is not null and retried_at is null
-      ) as "fileIds"`;
-  return { day, orderIds, fileIds };
+        select coalesce(range_agg(int8range(id, id + 1)), '{}') from order_versions
+        where reported_on = ${date} or (reported_on is null and ${withNews})
+      )::text as "changeIds"`;
+  return { day, orderIds, changeIds, fileIds: await filesToReport(sql, day, withNews) };
 }
 
 /** The orders whose ids lie in a multirange, as a table. The offset keeps each range a scan of the primary key. */
 export function ordersIn(sql: Sql, ids: Fragment): Fragment {
   return sql`
     unnest(${ids}) ids cross join lateral (
-      select id, order_id, supplier_code, order_date, order_total, currency from orders
+      select id, order_id, supplier_code, order_date, order_total, currency, status from orders
       where id >= lower(ids) and id < upper(ids) offset 0
     ) orders`;
 }
 
+/** The day's orders as they stand, whatever was sent. */
+export async function ordersOfDay(sql: Sql, day: string): Promise<Contents> {
+  const [{ orderIds }] = await sql`
+    select coalesce(range_agg(int8range(id, id + 1)), '{}')::text as "orderIds"
+    from orders where order_date = ${day}::text::date`;
+  return { day, orderIds, changeIds: "{}", fileIds: [] };
+}
+
+/** Call it in a transaction. */
 export async function recordSent(
   sql: Sql,
-  { day, orderIds, fileIds }: Contents,
+  { day, orderIds, changeIds, fileIds }: Contents,
   { edition, recipients }: Omit<Sent, "sentAt">,
 ): Promise<void> {
   const [date, orders] = [sql`${day}::text::date`, sql`${orderIds}::text::int8multirange`];
+  await recordReported(sql, day, fileIds);
   await sql`
     with orders as (
       update filehub_summary_state set unreported_order_ids = unreported_order_ids - ${orders}
-    ), files as (
-      update filehub_arrivals set reported_on = ${date} where id = any (${fileIds}::bigint[]) and reported_on is null
+    ), changes as (
+      update order_versions set reported_on = ${date}
+      where reported_on is null and id <@ ${changeIds}::text::int8multirange
     )
     insert into filehub_summaries (day, edition, order_ids, recipients)
     values (${date}, ${edition}, ${orders}, to_jsonb(${recipients}::text[]))

@@ -1,8 +1,10 @@
 /** What a day's summary says. The HTML and the plain text are both written from this. */
 import type { Sql } from "../database/database.ts";
-import { andMore, clipped, counted, grouped, money, today } from "../text.ts";
+import { andMore, clipped, counted, grouped, today } from "../text.ts";
 import type { Settings } from "../settings/settings.ts";
 import { type Attention, attentionOf } from "./attention.ts";
+import { amountOf, describeSum, gapsOf, type Sum, sumColumns } from "../orders/totals.ts";
+import { type Change, reportedChanges } from "./changes.ts";
 import { type Contents, ordersIn } from "./ledger.ts";
 
 const MAX_ROWS = 50;
@@ -24,43 +26,55 @@ export interface Report {
   date: string;
   orderCount: number;
   lateCount: number;
+  changeCount: number;
+  hasIncomplete: boolean;
   /** The day's total in each currency. */
   totals: string[];
-  attention: Attention;
+  /** Left out of a day that is only looked back on. */
+  attention?: Attention;
   tables: Table[];
   footnotes: string[];
 }
 
-interface Total {
+interface Total extends Sum {
   isLate: boolean;
   /** Null for the total of all suppliers. */
   supplier: string | null;
-  currency: string;
-  orders: number;
-  total: string;
 }
 
-export async function reportOf(sql: Sql, settings: Settings, contents: Contents): Promise<Report> {
+export async function reportOf(
+  sql: Sql,
+  settings: Settings,
+  contents: Contents,
+  { isPast = false } = {},
+): Promise<Report> {
   const { day } = contents;
-  const [totals, attention, [{ ahead }]] = await Promise.all([
+  const [totals, changes, attention, [{ ahead }]] = await Promise.all([
     totalsOf(sql, contents),
-    attentionOf(sql, settings, contents.fileIds),
+    sql<(Change & { count: number })[]>`
+      select *, (count(*) over ())::integer from (${reportedChanges(sql, contents)}) changes limit ${MAX_ROWS}`,
+    isPast ? undefined : attentionOf(sql, settings, contents.fileIds),
     sql`
       select count(*)::int as ahead from orders
-      where order_date > greatest(${day}::text::date, ${today(settings.timezone)}::text::date)`,
+      where not ${isPast} and status <> 'cancelled' and order_date > greatest(${day}::text::date, ${
+      today(settings.timezone)
+    }::text::date)`,
   ]);
   const overall = (late: boolean): Total[] => totals.filter(({ isLate, supplier }) => isLate === late && !supplier);
   const [orderCount, lateCount] = [false, true].map((late) => overall(late).reduce((sum, t) => sum + t.orders, 0));
+  const changeCount = changes[0]?.count ?? 0;
   const tables = [
     await orderTable(sql, contents, false, orderCount),
     totalTable("Totals by supplier", totals.filter(({ isLate }) => !isLate)),
     await orderTable(sql, contents, true, lateCount),
     totalTable("Late arrivals by supplier", totals.filter(({ isLate }) => isLate)),
+    changeTable(changes, changeCount),
   ];
   const news = [
     counted(orderCount, "order"),
     lateCount > 0 && counted(lateCount, "late arrival"),
-    attention.count > 0 && `${attention.count} to look at`,
+    changeCount > 0 && counted(changeCount, "change"),
+    attention && attention.count > 0 && `${attention.count} to look at`,
   ];
   return {
     day,
@@ -68,7 +82,9 @@ export async function reportOf(sql: Sql, settings: Settings, contents: Contents)
     date: Temporal.PlainDate.from(day).toLocaleString("en-GB", { dateStyle: "full" }),
     orderCount,
     lateCount,
-    totals: overall(false).map(({ total, currency }) => money(total, currency)),
+    changeCount,
+    hasIncomplete: totals.some(({ incomplete }) => incomplete > 0),
+    totals: overall(false).map(describeSum),
     attention,
     tables: tables.filter(({ rows }) => rows.length > 0),
     footnotes: [
@@ -78,16 +94,19 @@ export async function reportOf(sql: Sql, settings: Settings, contents: Contents)
   };
 }
 
+/** A cancelled order is only listed among the changes. */
 export function reportedOrders(sql: Sql, { orderIds }: Contents): ReturnType<typeof ordersIn> {
-  return ordersIn(sql, sql`${orderIds}::text::int8multirange`);
+  const orders = ordersIn(sql, sql`${orderIds}::text::int8multirange`);
+  return sql`(select orders.* from ${orders} where status <> 'cancelled') orders`;
 }
 
 async function totalsOf(sql: Sql, contents: Contents): Promise<Total[]> {
   return await sql<Total[]>`
-    select "isLate", supplier, currency, sum(orders)::int as orders, sum(total) as total
+    select "isLate", supplier, currency, sum(orders)::int as orders, sum(total) as total,
+      sum(unknown)::int as unknown, sum(incomplete)::int as incomplete
     from (
       select order_date <> ${contents.day}::text::date as "isLate", supplier_code as supplier, currency,
-        count(*) as orders, sum(order_total) as total
+        ${sumColumns(sql)}
       from ${reportedOrders(sql, contents)} group by 1, 2, 3
     ) totals
     group by "isLate", currency, rollup (supplier) order by supplier, currency`;
@@ -95,7 +114,7 @@ async function totalsOf(sql: Sql, contents: Contents): Promise<Total[]> {
 
 async function orderTable(sql: Sql, contents: Contents, isLate: boolean, count: number): Promise<Table> {
   const orders = count === 0 ? [] : await sql`
-    select order_id, supplier_code, order_date::text as date, order_total, currency
+    select order_id, supplier_code, order_date::text as date, order_total, currency, status
     from ${reportedOrders(sql, contents)} where (order_date <> ${contents.day}::text::date) = ${isLate}
     order by order_date desc, supplier_code, order_id limit ${MAX_ROWS}`;
   return {
@@ -103,18 +122,38 @@ async function orderTable(sql: Sql, contents: Contents, isLate: boolean, count: 
     intro: isLate ? "These have an earlier date, and no other summary had shown them." : undefined,
     head: ["Order", "Supplier", ...(isLate ? ["Date"] : []), "Total"],
     rows: orders.map((order) => [
-      clipped(order.order_id, MAX_CELL_LENGTH),
+      nameOf(order.order_id, order.status),
       clipped(order.supplier_code, MAX_CELL_LENGTH),
       ...(isLate ? [order.date] : []),
-      money(order.order_total, order.currency),
+      amountOf(order.order_total, order.currency),
     ]),
     notes: andMore(count, MAX_ROWS, "in the attachment"),
   };
 }
 
 function totalTable(title: string, totals: Total[]): Table {
-  const rows = totals.flatMap(({ supplier, orders, total, currency }) =>
-    supplier ? [[clipped(supplier, MAX_CELL_LENGTH), grouped(orders), money(total, currency)]] : []
-  );
+  const rows = totals.filter(({ supplier }) => supplier).map((sum) => [
+    clipped(sum.supplier!, MAX_CELL_LENGTH),
+    [grouped(sum.orders), ...gapsOf(sum)].join(", "),
+    amountOf(sum.total, sum.currency),
+  ]);
   return { title, head: ["Supplier", "Orders", "Total"], rows, notes: [] };
+}
+
+function changeTable(changes: Change[], count: number): Table {
+  return {
+    title: "Changes and cancellations",
+    head: ["Order", "Supplier", "Change", "Total"],
+    rows: changes.map((change) => [
+      nameOf(change.order_id, change.status),
+      clipped(change.supplier, MAX_CELL_LENGTH),
+      `${change.change}, was ${amountOf(change.previous_total, change.previous_currency)}`,
+      change.change === "cancelled" ? "none" : amountOf(change.total, change.currency),
+    ]),
+    notes: andMore(count, MAX_ROWS, "in the attachment"),
+  };
+}
+
+function nameOf(orderId: string, status: string): string {
+  return `${clipped(orderId, MAX_CELL_LENGTH)}${status === "incomplete" ? " (incomplete)" : ""}`;
 }

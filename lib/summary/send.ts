@@ -5,12 +5,14 @@ import type { InferOutput } from "valibot";
 import { log } from "../log.ts";
 import type { Run } from "../ledger/run.ts";
 import type { summary } from "../settings/summary.ts";
-import { attachmentOf } from "./attachment.ts";
+import { attachmentsOf } from "./attachment.ts";
 import { htmlOf } from "./html.ts";
 import { type Contents, contentsOf, installationId, recordSent, type Sent, sentSummary } from "./ledger.ts";
 import type { Destination } from "../destinations/destination.ts";
 import { composeMail, type Mail, PartlyRefused } from "../destinations/mail.ts";
-import { reportOf } from "./report.ts";
+import { recordAttempt } from "./mails.ts";
+import { reasonOf } from "../errors.ts";
+import { type Report, reportOf } from "./report.ts";
 import { textOf } from "./text.ts";
 
 const LOCK_POLL_MS = 200;
@@ -37,17 +39,26 @@ export async function sendSummary(run: Run, request: Request): Promise<void> {
   const isNewEdition = force || !sent;
   const edition = (sent?.edition ?? 0) + Number(isNewEdition);
   const contents = await contentsOf(sql, day, { withNews: isNewEdition });
-  const mail = await compose(run, request, contents, edition, pending);
+  const report = await reportOf(sql, run.settings, contents);
+  const mail = await compose(run, request, { contents, report, edition }, pending);
   run.signal.throwIfAborted();
-  const refused = await mailer.send(mail).then(() => undefined, (error) => {
+  const refused = await mailer.send(mail).then(() => undefined, async (error) => {
     if (error instanceof PartlyRefused) return error;
+    await recordAttempt(sql, day, { report: null, recipients: [], failure: reasonOf(error) });
     throw error;
   });
 
   const accepted = pending.filter((address) => !refused?.refusals.has(address));
   const recipients = [...served, ...accepted.map((address) => address.toLowerCase())];
-  await recordSent(sql, contents, { edition, recipients });
-  log.info("Summary sent", { subject: mail.subject, to: accepted });
+  await sql.begin(async (transaction) => {
+    await recordSent(transaction, contents, { edition, recipients });
+    await recordAttempt(transaction, day, {
+      report,
+      recipients: accepted,
+      failure: refused ? reasonOf(refused) : null,
+    });
+  });
+  log.info("Summary sent", { subject: report.subject, to: accepted });
   if (refused) {
     throw new Error(`${refused.message}. The others have the mail, and the next run for ${day} leaves them out`);
   }
@@ -70,23 +81,20 @@ async function takeTurn({ database, signal }: Run): Promise<AsyncDisposable> {
 }
 
 async function compose(
-  { database: { sql }, settings }: Run,
+  { database: { sql } }: Run,
   { from, to, day }: Request,
-  contents: Contents,
-  edition: number,
+  { contents, report, edition }: { contents: Contents; report: Report; edition: number },
   recipients: string[],
-): Promise<Mail & { subject: string }> {
-  const report = await reportOf(sql, settings, contents);
+): Promise<Mail> {
   // Mailboxes drop a second mail with a known id. So a repeat after a crash has the same id, unless it holds news.
   const identity = JSON.stringify([await installationId(sql), edition, contents]);
   const name = `summary-${day}-${createHash("sha256").update(identity).digest("hex").slice(0, 16)}`;
-  const mail = await composeMail(name, recipients, {
+  return await composeMail(name, recipients, {
     from,
     to,
     subject: report.subject,
     text: textOf(report),
     html: await htmlOf(report),
-    attachments: [await attachmentOf(sql, contents)],
+    attachments: await attachmentsOf(sql, contents, report),
   });
-  return { ...mail, subject: report.subject };
 }

@@ -1,20 +1,21 @@
 import { andMore, columns, counted } from "../text.ts";
 import type { Attention } from "./attention.ts";
 import type { Report, Table } from "./report.ts";
+import { keptInPlace } from "../direction.ts";
 
 export function textOf({ date, orderCount, totals, attention, tables, footnotes }: Report): string {
   const sections = [
     [`Daily summary for ${date}`],
     [counted(orderCount, "order"), ...totals],
     ...tables.map(tableLines),
-    attentionLines(attention),
+    ...attention ? [attentionLines(attention)] : [],
     footnotes,
   ];
   return `${sections.map((lines) => lines.join("\n")).join("\n\n")}\n`;
 }
 
 function tableLines({ title, intro, head, rows, notes }: Table): string[] {
-  const lines = columns([head, ...rows], { alignLastRight: true });
+  const lines = columns([head, ...rows.map((row) => row.map(keptInPlace))], { alignLastRight: true });
   return [title.toUpperCase(), ...(intro ? [intro] : []), ...lines, ...notes];
 }
 
@@ -22,7 +23,9 @@ function attentionLines({ count, listed }: Attention): string[] {
   if (count === 0) return ["Nothing needs attention."];
   return [
     "NEEDS ATTENTION",
-    ...listed.flatMap(({ kind, subject, details }) => [`${kind}: ${subject}`, ...details.map((line) => `    ${line}`)]),
+    ...listed.flatMap((
+      { kind, subject, details },
+    ) => [`${kind}: ${keptInPlace(subject)}`, ...details.map((line) => `    ${keptInPlace(line)}`)]),
     ...andMore(count, listed.length),
   ];
 }

@@ -25,13 +25,18 @@ export function checked<Schema extends v.GenericSchema>(schema: Schema, value: u
   throw new HTTPException(400, { message: result.issues.map((issue) => describeIssue(issue)).join("; ") });
 }
 
-/** The query's parameters, without the fields that a form left empty. A person gets the page without a wrong one. */
+/** The query's parameters, without the fields that a form left empty. */
+export function givenQuery(c: Context): Record<string, string> {
+  const given = Object.entries(c.req.query()).map(([key, value]) => [key, value?.replaceAll("\0", "").trim()]);
+  return Object.fromEntries(given.filter(([, value]) => value));
+}
+
+/** The given parameters, checked. A person gets the page without a wrong one. */
 export function queryOf<Entries extends v.ObjectEntries>(
   c: Context,
   entries: Entries,
 ): Partial<v.InferOutput<v.ObjectSchema<Entries, undefined>>> {
-  const given = Object.entries(c.req.query()).map(([key, value]) => [key, value?.replaceAll("\0", "").trim()]);
-  const query = Object.fromEntries(given.filter(([, value]) => value));
+  const query = givenQuery(c);
   const schema = v.partial(v.object(entries));
   for (const issue of isBrowser(c) ? v.safeParse(schema, query, { abortPipeEarly: true }).issues ?? [] : []) {
     const key = String(issue.path?.[0].key);

@@ -31,9 +31,12 @@ export async function proposeChanges(
   const byId = Map.groupBy(named, ({ lineId }) => lineId);
   const results = new Map<number, OrderLine>();
   let nextNumber = lastNumber + 1;
-  for (const change of changes) {
-    proposal.digest = digestOf(proposal.digest, change);
-    const [stored, twin] = byId.get(change.lineId) ?? [];
+  for (const sent of changes) {
+    proposal.digest = digestOf(proposal.digest, sent);
+    const [stored, twin] = byId.get(sent.lineId) ?? [];
+    const change = stored && sent.lineAction !== "add" && isOtherCodeFor(stored, sent)
+      ? { ...sent, sku: stored.sku }
+      : sent;
     const obstacle = twin ? "is there twice" : obstacleTo(change, stored, currency, isForced);
     if (obstacle) proposal.obstacle ??= `its line ${quote(change.lineId!)} ${obstacle}`;
     if (obstacle || (!stored && change.lineAction === "delete")) continue;
@@ -72,6 +75,13 @@ export function afterChange(proposal: Proposal, stored: Stored): Proposal {
     digest: digestOf(proposal.digest, [orderDate, deliveryDate, adjustment, stated, extra]),
     obstacle,
   };
+}
+
+/** A change may name the product by another of its codes, such as the GTIN, which mappers keep under `extra`. */
+function isOtherCodeFor(stored: OrderLine, change: OrderLine): boolean {
+  const knows = (line: OrderLine, sku: string | null): boolean =>
+    Object.values(line.extra ?? {}).some((code) => code === sku);
+  return knows(stored, change.sku) || knows(change, stored.sku);
 }
 
 function obstacleTo(

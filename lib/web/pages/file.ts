@@ -2,14 +2,13 @@
 import { html } from "hono/html";
 import { type FileDetails, historyOf, MAX_HISTORY, noteOn } from "../../ledger/files.ts";
 import type { RunReport } from "../../ledger/jobs.ts";
-import { searchOrders } from "../../ledger/search.ts";
 import { eventsOf } from "../../status/events.ts";
 import { grouped } from "../../text.ts";
 import type { Hub } from "../hub.ts";
 import { fileTable } from "./files.ts";
 import { layout } from "./layout.ts";
 import { nextStep } from "./next-step.ts";
-import { orderTable } from "./orders.ts";
+import { ordersOfFile } from "./orders.ts";
 import { facts, fileBadge, type Html, linkTo, nextPage, time } from "./parts.ts";
 import { runNotice, WHILE_IDLE_SECONDS, WHILE_RUNNING_SECONDS } from "./runs.ts";
 
@@ -19,7 +18,7 @@ export async function filePage(hub: Hub, file: FileDetails, run?: RunReport): Pr
   const { sql } = await hub.ledger.open();
   const [uploads, orders] = await Promise.all([
     historyOf(sql, file.name, file.feed),
-    searchOrders(sql, { file: file.id }),
+    ordersOfFile(sql, file.id, timezone),
   ]);
   const others = uploads.filter(({ id }) => id !== file.id);
   const later = others.findLast(({ firstSeenAt }) => file.retriedAt && firstSeenAt >= file.retriedAt);
@@ -47,7 +46,7 @@ export async function filePage(hub: Hub, file: FileDetails, run?: RunReport): Pr
         <h2>Report</h2>
         <pre class="card">${file.report}</pre>
       `}
-      ${orders.rows.length > 0 && html`<h2>Orders</h2>${orderTable(orders, { file: file.id }, timezone)}`}
+      ${orders}
       ${others.length > 0 && html`<h2>Other uploads of this name</h2>${fileTable(others, timezone)}`}
       ${nextPage("All uploads of this name", allUploads)}
     `,

@@ -1,21 +1,34 @@
+/** A day's summary: as it was really sent, or as it would be. Looking at it records nothing. */
 import { html } from "hono/html";
 import type { Sql } from "../../database/database.ts";
 import type { Settings } from "../../settings/settings.ts";
 import { mailBody } from "../../summary/html.ts";
-import { contentsOf, sentSummary } from "../../summary/ledger.ts";
-import { reportOf } from "../../summary/report.ts";
+import { contentsOf, ordersOfDay, sentSummary } from "../../summary/ledger.ts";
+import { mailsOf, type SentMail } from "../../summary/mails.ts";
+import { type Report, reportOf } from "../../summary/report.ts";
+import { today } from "../../text.ts";
 import { layout } from "./layout.ts";
-import { facts, type Html, time } from "./parts.ts";
+import { facts, type Html, linkTo, time } from "./parts.ts";
 
-/** The day's summary as it would be sent now. Looking at it records nothing. */
-export async function mailPage(sql: Sql, settings: Settings, day: string): Promise<Html> {
-  const [sent, contents] = await Promise.all([sentSummary(sql, day), contentsOf(sql, day)]);
-  const report = await reportOf(sql, settings, contents);
-  const state = sent
-    ? html`${time(sent.sentAt, settings.timezone)} to ${sent.recipients.join(", ")}. Below is what it would say now.`
-    : "not yet";
+/** `mailId` picks one of several mails of the day. By default it is the latest. */
+export async function mailPage(sql: Sql, settings: Settings, day: string, mailId?: string): Promise<Html> {
+  const { timezone } = settings;
+  const mails = await mailsOf(sql, day);
+  const shown = mails.find(({ id, report }) => report && id === mailId) ?? mails.find(({ report }) => report);
+  const [report, explanation] = shown ? [shown.report!, "The mail as it was sent"] : await unkept(sql, settings, day);
+  const attempt = (mail: SentMail): Html => {
+    const { id, sentAt, recipients, failure } = mail;
+    const link = mail.report && mail !== shown &&
+      html`<a href="${linkTo("/mail", { date: day, mail: id })}">Show this one</a>`;
+    return html`
+      <li>
+        ${time(sentAt, timezone)} ${recipients.length > 0 ? `to ${recipients.join(", ")}.` : "to nobody."}
+        ${failure && html`<span class="bad refusal">${failure}</span>`} ${link}
+      </li>
+    `;
+  };
   return layout(
-    { title: "Daily mail", section: "Daily mail" },
+    { title: "Daily mail", section: "Daily mail", timezone },
     html`
       <div class="heading">
         <h1>Daily mail</h1>
@@ -24,8 +37,35 @@ export async function mailPage(sql: Sql, settings: Settings, day: string): Promi
           <button>Show</button>
         </form>
       </div>
-      ${facts([["Subject", report.subject], ["Sent", state]])}
+      ${facts([
+        ["Subject", report.subject],
+        ["Sent", mails.length > 0 && html`<ol>${mails.map(attempt)}</ol>`],
+        ["Below", explanation],
+      ])}
       <section class="mail" aria-label="The mail">${mailBody(report)}</section>
     `,
   );
+}
+
+/** With no copy to show, an earlier day gets only its orders, since what needs attention now is not that day's. */
+async function unkept(sql: Sql, settings: Settings, day: string): Promise<[Report, string | Html]> {
+  const sent = await sentSummary(sql, day);
+  if (sent) {
+    const contents = { ...await contentsOf(sql, day, { withNews: false }), fileIds: [] };
+    const when = time(sent.sentAt, settings.timezone);
+    return [
+      await reportOf(sql, settings, contents, { isPast: true }),
+      html`The orders of the mail that went ${when} to ${
+        sent.recipients.join(", ")
+      }, as they stand now. No copy was kept.`,
+    ];
+  }
+  if (day >= today(settings.timezone)) {
+    return [
+      await reportOf(sql, settings, await contentsOf(sql, day)),
+      "What the mail would say now. It has not been sent yet.",
+    ];
+  }
+  const report = await reportOf(sql, settings, await ordersOfDay(sql, day), { isPast: true });
+  return [report, "That day's orders as they stand now. No mail was sent for it."];
 }
