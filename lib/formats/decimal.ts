@@ -2,6 +2,8 @@
 
 /** How many decimals a quotient has. */
 const QUOTIENT_PLACES = 20;
+/** A float holds this many digits exactly. */
+const MAX_SHORT_LENGTH = 15;
 const powers: bigint[] = [];
 
 type Operand = Decimal | string | number;
@@ -16,11 +18,17 @@ export class Decimal {
   static of(value: Operand): Decimal {
     if (value instanceof Decimal) return value;
     const text = String(value);
-    const exponent = text.indexOf("e");
-    if (exponent >= 0) return Decimal.of(text.slice(0, exponent)).shifted(Number(text.slice(exponent + 1)));
-    const point = text.indexOf(".");
-    if (point < 0) return new Decimal(BigInt(text), 0);
-    return new Decimal(BigInt(text.slice(0, point) + text.slice(point + 1)), text.length - point - 1);
+    // Short numbers are gathered digit by digit, which is several times as fast as the language's own parsing.
+    let digits = 0, scale = 0, at = 0;
+    for (const end = Math.min(text.length, MAX_SHORT_LENGTH); at < end; at++) {
+      const digit = text.charCodeAt(at) - 48;
+      if (digit >= 0 && digit <= 9) digits = digits * 10 + digit;
+      else if (text[at] === ".") scale = text.length - at - 1;
+      else break;
+    }
+    if (at === text.length) return new Decimal(BigInt(digits), scale);
+    const [, whole, fraction = "", exponent = 0] = text.match(/^([^.e]*)(?:\.(\d*))?(?:e(.+))?$/)!;
+    return new Decimal(BigInt(whole + fraction), fraction.length).shifted(Number(exponent));
   }
 
   plus(operand: Operand): Decimal {

@@ -52,6 +52,8 @@ export interface PlacedRecord extends SourceRecord {
   fault?: string;
   /** All of a row's cells, those that the mapper does not name included. */
   cells?: string[];
+  /** Values that a reader of the user's own gives beside the fields. */
+  extra?: Record<string, string>;
   /** Like `text`, but a path that matches several different values is a fault. */
   only(path: string): string | BadValue;
   /** Why the value at this path must not be taken for a number, though it may look like one. */

@@ -13,6 +13,7 @@ const KINDS: Record<FormatName, () => Promise<{ default: Format }>> = {
   json: () => import("./json-format.ts"),
   x12: () => import("./x12-format.ts"),
   edifact: () => import("./edifact-format.ts"),
+  own: () => import("./own-reader.ts"),
 };
 
 const loaded = new Map<FormatName, Promise<Format>>();
@@ -23,6 +24,7 @@ export function formatNamed(name: FormatName): Promise<Format> {
 
 /** The format that a mapper names, unless the file is plainly something else. A `csv` mapper reads workbooks too. */
 export async function formatFor(content: Content, name: FormatName): Promise<Format> {
+  if (name === "own") return formatNamed(name);
   const kind = await identify(content);
   if (name === "csv" && kind?.format === "xlsx") return formatNamed("xlsx");
   // Any text may be a table of fixed width, or a tree with a fault that its own reader can name.

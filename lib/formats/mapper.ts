@@ -7,7 +7,7 @@ export const TABLE_FORMATS = ["csv", "xlsx", "fixed"] as const;
 export const TREE_FORMATS = ["xml", "json", "x12", "edifact"] as const;
 export type TableFormat = (typeof TABLE_FORMATS)[number];
 export type TreeFormat = (typeof TREE_FORMATS)[number];
-export type FormatName = TableFormat | TreeFormat;
+export type FormatName = TableFormat | TreeFormat | "own";
 
 /** A table's row or a tree's element, as a mapper's function sees it. */
 export interface SourceRecord {
@@ -67,10 +67,21 @@ export interface TableLayout extends Notation {
   skipRow?: (row: SourceRecord) => boolean;
 }
 
+/** What a mapper's own `read` is given. */
+export interface OwnFile {
+  name: string;
+  /** In the feed's encoding, with every line end as "\n". */
+  text(): Promise<string>;
+  stream(): ReadableStream<Uint8Array>;
+}
+
 /** All that a format needs of a mapper, and the file that messages should name. */
 export interface Layout extends TableLayout {
   format: FormatName;
   file: string;
+  /** For the format "own": the mapper's reader, and the keys that the objects it yields may have. */
+  read?(file: OwnFile): AsyncIterable<unknown> | Iterable<unknown>;
+  ownKeys?: { head: string[]; line: string[] };
 }
 
 export type FieldMapper<Field extends string> = Layout & { fields: { [Name in Field]?: Source } };

@@ -56,7 +56,7 @@ export class FieldReader extends Fields<Field, LoadedMapper & FieldMapper<Field>
 
   /** The values under the mapper's `extra` that are not empty, if there are any. */
   extra(record: PlacedRecord, level: Level): Extra | undefined {
-    let extra: Extra | undefined;
+    let { extra } = record;
     for (const name in this.mapper.extra?.[level]) {
       const text = this.read(record, `extra.${level}.${name}`, (text) => withinLength(text, MAX_TEXT_LENGTH));
       if (text) (extra ??= {})[name] = detached(text);

@@ -1,13 +1,13 @@
 /** Loads and checks an order mapper: a user's own, a built-in one, or one that extends a built-in one. */
 import * as v from "valibot";
 import { SettingsError } from "../errors.ts";
-import { mapperError } from "../formats/mapper.ts";
+import { mapperError, type SourceRecord } from "../formats/mapper.ts";
 import type { IntakeFeed } from "../settings/intake.ts";
-import { checkMapper, checkPaths, importMapper, mapperSchema, source } from "../settings/mapper.ts";
+import { checkMapper, checkPaths, importMapper, mapperSchema, readerSchema, source } from "../settings/mapper.ts";
 import type { Settings } from "../settings/settings.ts";
 import { text } from "../settings/values.ts";
 import { BUILT_IN, isBuiltIn } from "./built-in/names.ts";
-import { type ExtendedMapper, extraSources, type LoadedMapper } from "./mapper.ts";
+import { type ExtendedMapper, extraSources, type Fields, HEAD_FIELDS, type LoadedMapper } from "./mapper.ts";
 import { isCurrency } from "./money.ts";
 
 const named = v.optional(v.record(text, source));
@@ -54,6 +54,7 @@ export function mapperOf({ mapper, name }: IntakeFeed, settings: Settings): Prom
 /** `file` may be the name of a built-in mapper, which has no supplier but the one given here. */
 export async function loadMapper(file: string, supplier = "SUPPLIER"): Promise<LoadedMapper> {
   const written = isBuiltIn(file) ? { extends: file } : await importMapper(file);
+  if (Object.hasOwn(written as object, "read")) return withReader(written, file);
   if (!Object.hasOwn(written as object, "extends")) return await checked(written, file);
   if (isBuiltIn(file) && !BUILT_IN[file]) {
     throw new SettingsError(`${file} is not built in; there are ${Object.keys(BUILT_IN).join(", ")}`);
@@ -75,6 +76,22 @@ export async function loadMapper(file: string, supplier = "SUPPLIER"): Promise<L
     }, file)
   ));
   return { ...mapper, json: forJson };
+}
+
+/** Each field is the yielded object's key of the same name. */
+function withReader(written: unknown, file: string): LoadedMapper {
+  const mapper = checkMapper<LoadedMapper>(written, readerSchema({ supplier: keys.supplier }), file);
+  const names = Object.keys(keys.fields.entries);
+  const orUnknown = (key: string) => (line: SourceRecord): string | null =>
+    line.text(key) || (line.has(key) ? null : "");
+  const fields = {
+    ...Object.fromEntries(names.map((name) => [name, name])),
+    sku: orUnknown("sku"),
+    unitPrice: orUnknown("unitPrice"),
+  };
+  const line = names.filter((name) => !HEAD_FIELDS.includes(name));
+  const ownKeys = { head: [...HEAD_FIELDS, "extra", "lines"], line: [...line, "extra"] };
+  return { ...mapper, format: "own", lines: "lines", fields: fields as Fields, ownKeys };
 }
 
 async function checked(written: unknown, file: string): Promise<LoadedMapper> {

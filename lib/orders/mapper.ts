@@ -1,5 +1,5 @@
 /** A mapper says where a supplier's file holds each field of the Order. */
-import type { Layout, Notation, Source, TableFormat, TableLayout, TreeFormat } from "../formats/mapper.ts";
+import type { Layout, Notation, OwnFile, Source, TableFormat, TableLayout, TreeFormat } from "../formats/mapper.ts";
 
 export type { Source, SourceRecord } from "../formats/mapper.ts";
 
@@ -30,6 +30,9 @@ export interface Fields {
   lineTotal?: Source;
 }
 
+/** The fields of the order itself. The others are a line's. */
+export const HEAD_FIELDS = ["orderId", "action", "orderDate", "currency", "deliveryDate", "adjustment", "orderTotal"];
+
 export type Level = "order" | "line";
 export type Field = keyof Fields | `extra.${Level}.${string}`;
 
@@ -40,7 +43,10 @@ interface OrderKeys {
   extra?: { [L in Level]?: Record<string, Source> };
 }
 
-export type Mapper = OwnMapper | ExtendedMapper;
+export type Mapper = OwnMapper | ExtendedMapper | ReaderMapper;
+
+/** `read` yields each order as an object of its fields, with its `lines` in a list. */
+type ReaderMapper = Notation & { supplier: string; read(file: OwnFile): AsyncIterable<object> };
 
 type OwnMapper =
   & OrderKeys

@@ -1,12 +1,12 @@
 /** The rules that orders follow in any format, and what becomes of a file that breaks them. */
-import { type Problem, Problems, Rejection } from "../errors.ts";
+import { CutShort, type Problem, Problems, Rejection } from "../errors.ts";
 import { counted, quote } from "../text.ts";
 import { isTotalsLabel } from "../formats/totals.ts";
 import type { PlacedRecord } from "../formats/format.ts";
 import type { FieldReader } from "./field-reader.ts";
 import type { Action, OrderPiece } from "./order.ts";
 import { isWhole, type OpenOrder, OrderBook, totalOf } from "./order-book.ts";
-import { mergeHead, readHead } from "./order-head.ts";
+import { mergeHead, readHead, RepeatedHead } from "./order-head.ts";
 
 /** Stands in for an order's unreadable currency, so that the problems of its lines are reported too. */
 const NO_CURRENCY = "XXX";
@@ -29,9 +29,11 @@ export class OrderBuilder implements Disposable {
   private bareHead?: PlacedRecord;
   /** The cells of the row above, if its order is not known. */
   private strayCells?: string[];
+  private readonly repeatedHead: RepeatedHead;
 
   constructor(readonly fields: FieldReader, supplier: string, private skipsBadRows: boolean) {
     this.book = new OrderBook(supplier);
+    this.repeatedHead = new RepeatedHead(fields);
   }
 
   get orderCount(): number {
@@ -54,10 +56,12 @@ export class OrderBuilder implements Disposable {
     const fault = record.fault ?? this.totalsFault(record);
     if (fault) {
       this.orderId = this.action = undefined;
+      this.repeatedHead.forget();
       if (record.fault) this.blameStrayRow(record, above);
       return this.badRow([{ ...record.placeOf(), message: fault }]);
     }
     fields.numbers.notice(record.cells ?? []);
+    if (this.repeatedHead.isIn(record)) return this.line(record, this.book.find(this.orderId!));
     const goesOn = this.action !== undefined && fields.isBlank(record, "orderId");
     const hasAction = fields.has(record, "action");
     const isSkipped = this.action === "skip" && (goesOn || fields.text(record, "orderId") === above);
@@ -74,7 +78,9 @@ export class OrderBuilder implements Disposable {
     }
     const known = this.orderId === undefined ? undefined : this.book.find(this.orderId);
     if (known && !hasAction) this.action = known.action;
-    this.line(record, this.order(record, known));
+    const order = this.order(record, known);
+    if (order && fields.problems.length + this.problems.count === 0) this.repeatedHead.remember(record);
+    this.line(record, order);
   }
 
   /** A row whose cells cannot be trusted may belong to the order that it seems to name, or to a neighbour's. */
@@ -167,7 +173,7 @@ export class OrderBuilder implements Disposable {
     }
     throw this.skippedRows > 0
       ? new Rejection(`The file has no good row, and ${counted(this.skippedRows, "bad row")}`, this.skipped.describe())
-      : new Rejection("The file has no order lines; it may be truncated");
+      : new CutShort("The file has no order lines; it may be truncated");
   }
 
   [Symbol.dispose](): void {

@@ -3,10 +3,40 @@ import type { Problem } from "../errors.ts";
 import type { PlacedRecord } from "../formats/format.ts";
 import { quote } from "../text.ts";
 import type { FieldReader } from "./field-reader.ts";
-import type { Field } from "./mapper.ts";
+import { type Field, HEAD_FIELDS } from "./mapper.ts";
 import { formatMoney, roundMoney } from "./money.ts";
 import type { Action } from "./order.ts";
 import type { OpenOrder, OrderHead } from "./order-book.ts";
+
+/** Most rows say the same of their order as the row above, and that need not be read again. */
+export class RepeatedHead {
+  private readonly names: Field[];
+  private texts?: unknown[];
+
+  constructor(private readonly fields: FieldReader) {
+    const isOfOrder = (name: string): boolean => HEAD_FIELDS.includes(name) || name.startsWith("extra.order.");
+    this.names = Object.keys(fields.mapper.fields).filter(isOfOrder) as Field[];
+  }
+
+  /** For a row whose order's fields were read with no problem. */
+  remember(record: PlacedRecord): void {
+    this.texts = this.names.map((name) => this.fields.text(record, name));
+  }
+
+  forget(): void {
+    this.texts = undefined;
+  }
+
+  isIn(record: PlacedRecord): boolean {
+    const { fields, names, texts } = this;
+    const isSame = texts !== undefined &&
+      names.every((name, at) =>
+        texts[at] === "" ? fields.isBlank(record, name) : fields.text(record, name) === texts[at]
+      );
+    if (!isSame) this.forget();
+    return isSame;
+  }
+}
 
 /** `known` is the order as its earlier rows gave it. Undefined if the date or currency cannot be read. */
 export function readHead(

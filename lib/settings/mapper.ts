@@ -60,6 +60,11 @@ export function mapperSchema(keys: v.ObjectEntries, treeKeys: v.ObjectEntries): 
   ], `must be ${formats.slice(0, -1).join(", ")} or ${formats.at(-1)}`);
 }
 
+/** For a mapper that has `read` in place of `format` and `fields`. */
+export function readerSchema(keys: v.ObjectEntries): v.GenericSchema {
+  return v.strictObject({ ...keys, ...notation, read: v.function("must be a generator: async *read(file) { … }") });
+}
+
 /** The module's default export, as yet unchecked. */
 export async function importMapper(file: string): Promise<unknown> {
   const module = await import(pathToFileURL(file).href).catch((cause) => {
