@@ -1,10 +1,10 @@
 /** Stores partners' files, each whole or not at all, in one transaction with the ledger's record of it. */
-import type { Sql } from "../database/database.ts";
 import { Rejection } from "../errors.ts";
 import { type Delivery, recordDelivered } from "../ledger/deliveries.ts";
 import type { Run } from "../ledger/run.ts";
 import type { IncomingFile } from "../pipeline/job.ts";
 import type { IntakeFeed } from "../settings/intake.ts";
+import { acceptedAmong } from "./accept.ts";
 import type { LoadedMapper } from "./mapper.ts";
 import type { OrderPiece } from "./order.ts";
 import { Reading, readOrders } from "./read.ts";
@@ -43,11 +43,11 @@ export async function commitFiles(
   files: IncomingFile[],
   write: (store: OrderStore, intakes: FileIntake[]) => Promise<void>,
 ): Promise<void> {
+  // A transaction on the embedded database holds up everybody, so it must not wait for a download.
+  if (typeof run.settings.database === "string") { for (const file of files) await file.arrived(); }
   await withOrderStore(run, feed.name, async (store, sql) => {
     const accepted = await acceptedAmong(sql, files);
-    const intakes = files.map((file) =>
-      intakeOf({ id: file.id, place: file.id }, feed, accepted.has(file) ? "accepted" : undefined)
-    );
+    const intakes = files.map((file) => intakeOf(file, feed, accepted.has(file) ? "accepted" : undefined));
     await write(store, intakes);
     for (const { reading, outcomes, permission } of intakes) {
       // Such a file may have overtaken its order, and once rejected it can be retried after it.
@@ -83,12 +83,4 @@ export async function commitTogether(
     await store.settle();
   });
   return files.filter((file) => !read.has(file));
-}
-
-async function acceptedAmong(sql: Sql, files: IncomingFile[]): Promise<Set<IncomingFile>> {
-  const rows = await sql`
-    select file_place, sha256 from filehub_accepted_files where file_place = any (${
-    files.map(({ id }) => id)
-  }::bigint[])`;
-  return new Set(files.filter((file) => rows.some((row) => row.file_place === file.id && row.sha256 === file.sha256)));
 }

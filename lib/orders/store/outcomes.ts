@@ -25,7 +25,7 @@ export class Outcomes {
     refused: 0,
   };
   /** The first orders that were changed, cancelled or held, each with its differences. */
-  readonly differences: string[] = [];
+  private differences: string[] = [];
   /** The orders that were outdated or unknown. */
   readonly ignored = new Problems();
   private obstacles = new Problems();
@@ -67,6 +67,10 @@ export class Outcomes {
     return found.every(([outcome]) => outcome === "new") ? [] : found.map(([outcome, count]) => `${count} ${outcome}`);
   }
 
+  describeDifferences(): string[] {
+    return [...this.differences, ...andMore(this.described, MAX_NAMED, "orders")];
+  }
+
   /** "2 new orders: A, B", if there are any. */
   describeNew(): string[] {
     const names = [...this.newOrders, ...andMore(this.counts.new, MAX_NAMED)].join(", ");
@@ -75,8 +79,7 @@ export class Outcomes {
 
   rejection(): Rejection {
     const details = [
-      ...this.differences,
-      ...andMore(this.described, MAX_NAMED, "orders"),
+      ...this.describeDifferences(),
       ...this.describeNew().flatMap((names) => ["", `Held with this file, ${names}`]),
       ...this.counts.refused === 0 ? ["", HELD] : [],
     ];

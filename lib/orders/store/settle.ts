@@ -23,6 +23,8 @@ const MAX_LINES_DESCRIBED = 50;
 /** A file that is being stored. */
 export interface Intake extends Origin {
   outcomes: Outcomes;
+  /** In a replay: the rows of the orders that the file once stored, and that have not come again yet. */
+  unseen?: Set<number>;
 }
 
 export interface Case {
@@ -39,6 +41,7 @@ export async function settle(sql: Sql, feed: string, cases: Case[]): Promise<voi
   const events: OrderEvent[] = [];
   for (const [index, { proposal: sent, intake }] of cases.entries()) {
     const stored = orders[index];
+    intake.unseen?.delete(sent.id!);
     const proposal = sent.action === "change" ? afterChange(sent, stored) : sent;
     proposal.orderDate ??= stored.orderDate;
     const verdict = await verdictOn(proposal, stored, intake, () => versionsLike(sql, proposal));

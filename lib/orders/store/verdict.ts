@@ -43,7 +43,11 @@ export async function verdictOn(
   }
   if (action === "cancel") return { outcome: "cancelled" };
 
-  const doubt = origin.permission ? undefined : doubtAbout(proposal, stored);
+  const isOwn = stored.arrivalId === origin.arrivalId;
+  const doubt = origin.permission === "accepted" || (origin.permission && isOwn)
+    ? undefined
+    : doubtAbout(proposal, stored);
+  if (doubt && origin.permission) return { outcome: "outdated", reason: `is left as it is: it ${doubt}` };
   if (action === "change" && !origin.permission && (await versionsLike()).length > 0) {
     return doubt ? UNCHANGED : { outcome: "held", reason: "has had this same change before, and others since" };
   }
