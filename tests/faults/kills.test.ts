@@ -1,47 +1,12 @@
-import assert from "node:assert/strict";
 import { startProxy } from "../support/proxy.ts";
 import { startKafka } from "../support/services/kafka.ts";
 import { freePort, HOST } from "../support/services/process.ts";
 import { startSite } from "./support/site.ts";
-import { ended, randomNumbers, ROUNDS, SEED } from "./support/trial.ts";
+import { ended } from "./support/trial.ts";
 import { Leads, Orders, Timesheets } from "./support/workloads.ts";
+import { killRepeatedly } from "./support/kills.ts";
 
 const EMBEDDED = { database: "embedded:db" };
-
-/** Kills the job at moments spread over its work, until `ROUNDS` kills have struck a run that was under way. */
-async function killRepeatedly(workload, files) {
-  const moments = await randomNumbers(ROUNDS * 50);
-  async function timeOfRun() {
-    const start = Date.now();
-    await ended(workload.start(), [0]);
-    return Date.now() - start;
-  }
-  async function killBetween(earliest, latest) {
-    assert.ok(moments.length > 0, "the kills keep missing the runs");
-    const job = workload.start();
-    const timer = setTimeout(() => job.child.kill("SIGKILL"), earliest + moments.pop() * (latest - earliest));
-    await ended(job, [0, 137]).finally(() => clearTimeout(timer));
-  }
-  const struckRuns = async () =>
-    (await workload.select("select id::text from filehub_runs where status <> 'succeeded'")).length;
-
-  // The very first run makes the database's tables.
-  await killBetween(0, 2000);
-  await timeOfRun();
-  const idle = await timeOfRun();
-  workload.add(files);
-  const busy = await timeOfRun();
-  for (let left = ROUNDS; left > 0; left = ROUNDS - await struckRuns()) {
-    while (left-- > 0) {
-      workload.add(Math.max(1, files - workload.hub.list("in").filter((name) => name.endsWith(".dat")).length));
-      await killBetween(idle * 0.8, Math.max(busy, idle * 1.5));
-    }
-  }
-  await workload.finish();
-  console.log(
-    `Seed ${SEED}: ${await struckRuns()} runs killed, ${workload.uploads} files, ${workload.expected.length} records`,
-  );
-}
 
 Deno.test("SIGKILL at random moments", async (t) => {
   await using site = await startSite();

@@ -15,7 +15,7 @@ const LAST_WEEK = 7 * 24 * 3600;
 /** One file in this many is faulty. */
 const BAD_EVERY = 7;
 
-const hash = (content) => createHash("sha256").update(content).digest("hex");
+export const hash = (content) => createHash("sha256").update(content).digest("hex");
 const numbers = (count) => Array.from({ length: count }, (_, index) => index + 1);
 
 class Workload {
@@ -68,6 +68,10 @@ class Workload {
     this.archives[isBad ? "errors" : "processed"].push(hash(content));
   }
 
+  untaken() {
+    return this.hub.list("in").filter((name) => name.endsWith(".dat")).length;
+  }
+
   start() {
     return this.hub.start(this.job, "--json");
   }
@@ -108,7 +112,7 @@ class Workload {
   }
 }
 
-function assertSameLines(found, expected, subject) {
+export function assertSameLines(found, expected, subject) {
   const surplus = new Map();
   for (const line of found) surplus.set(line, (surplus.get(line) ?? 0) + 1);
   for (const line of expected) surplus.set(line, (surplus.get(line) ?? 0) - 1);
