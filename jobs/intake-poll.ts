@@ -46,7 +46,13 @@ export const intake: FileJob<IntakeFeed> = {
 
   async doctor(feed, settings) {
     const { format, supplier } = await mapperOf(feed, settings);
-    return `the mapper reads ${format.toUpperCase()} from ${feed.supplier ?? supplier}`;
+    const found = `the mapper reads ${format.toUpperCase()} from ${feed.supplier ?? supplier}`;
+    if (!feed.acknowledge) return found;
+    return `${found}; ${await (await import("../lib/notify/acknowledge.ts")).checkFolder(
+      settings,
+      feed,
+      feed.acknowledge,
+    )}`;
   },
 };
 

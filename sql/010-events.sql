@@ -136,3 +136,5 @@ create index filehub_actions_by_arrival on filehub_actions (arrival_id);
 
 create index filehub_runs_idle on filehub_runs (job, started_at)
   where status = 'succeeded' and job <> 'summary' and not result @? '$.files[*] ? (@.outcome != "waiting")';
+
+create index filehub_arrivals_by_age on filehub_arrivals (closed_at) where closed_at is not null;

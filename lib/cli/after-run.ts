@@ -26,6 +26,7 @@ export async function afterRun(run: Run, result: RunResult): Promise<void> {
   await Promise.all(notifiers.map((name) => attempt(send(run, name))));
   // The job's latest good run must stay, and this is one.
   if (result.exitCode === 0) await attempt(removeIdleRuns(database.sql, run.job));
+  if (settings.has("retention")) await attempt((await import("../pipeline/retention.ts")).applyRetention(run));
 }
 
 /** A run that cannot start for its settings still leaves its feeds failing, where the database can be found. */

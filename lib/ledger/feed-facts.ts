@@ -74,15 +74,9 @@ function hasArrived(sql: Sql): Fragment {
   return sql`${shownOutcome(sql)} not in ('waiting', 'withdrawn')`;
 }
 
-/** Whether the arrival `a` is the first of its name since a file of that name was retried. */
+/** Whether an operator brought the arrival `a`. At a URL, a retry only has the same content taken again. */
 function wasPutBack(sql: Sql): Fragment {
-  return sql`exists (
-    select from filehub_arrivals retried
-    where feed = a.feed and name = a.name and retried_at is not null and id < a.id
-      and retried_at <= a.first_seen_at and not exists (
-        select from filehub_arrivals
-        where lower(name) = lower(a.name) and feed = a.feed and id > retried.id and id < a.id
-          and first_seen_at > retried.retried_at
-      )
-  )`;
+  return sql`(is_released or exists (
+    select from filehub_arrivals where feed = a.feed and name = a.name and retried_at is not null and sha256 = a.sha256 and id < a.id
+  ))`;
 }

@@ -20,8 +20,9 @@ import {
 import type { Run } from "../ledger/run.ts";
 import type { Server } from "../servers/server.ts";
 import type { Feed } from "../settings/feed.ts";
-import { TEMPORARY_PREFIX } from "../sources/archive-files.ts";
+import { TEMPORARY_PREFIX, tryWriting } from "../sources/archive-files.ts";
 import { Sources } from "../sources/sources.ts";
+import type { Settings } from "../settings/settings.ts";
 
 const BATCH_SIZE = 100;
 const CONCURRENCY = 8;
@@ -41,6 +42,13 @@ export async function sendAcknowledgements(run: Run, feed: Feed, folder: string)
       await send(run, server, folder, due);
     }
   }
+}
+
+/** For `doctor`. */
+export async function checkFolder(settings: Settings, feed: Feed, folder: string): Promise<string> {
+  await using sources = new Sources(settings);
+  await tryWriting(sources.server(feed.server), folder);
+  return `${folder} is writable`;
 }
 
 async function send(

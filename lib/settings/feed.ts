@@ -1,4 +1,4 @@
-import { resolve } from "node:path/posix";
+import { relative, resolve } from "node:path/posix";
 import * as v from "valibot";
 import { amount, count, cron, flag, secret, succeeds, text, textOrList } from "./values.ts";
 
@@ -63,12 +63,18 @@ export interface Feed extends FeedKeys {
 }
 
 /** The first fault that lies between a feed's keys, as the key and what is wrong with it. */
-export function feedFault(feed: Feed, isUrl: boolean): [key: string, message: string] | undefined {
+export function feedFault(
+  feed: Feed & { acknowledge?: string },
+  isUrl: boolean,
+): [key: string, message: string] | undefined {
   if (feed.after === "delete" && !feed.archive) {
     return ["after", 'is "delete", which needs an archive for our own copy'];
   }
   if (feed.archive?.server === feed.server && folderOf(feed.archive.path) === folderOf(feed.path)) {
     return ["archive", "must be another folder than path"];
+  }
+  if (feed.acknowledge && (isUrl || isWatched(feed, feed.acknowledge))) {
+    return ["acknowledge", "must be a folder on the feed's server in which the feed does not look for files"];
   }
   if (isUrl) return undefined;
   if (!feed.pattern) return ["pattern", String.raw`is missing; add one, such as '.*\.csv'`];
@@ -78,6 +84,11 @@ export function feedFault(feed: Feed, isUrl: boolean): [key: string, message: st
   const groups = new RegExp(`${feed.pattern.source}|`).exec("")!.length - 1;
   const unknown = feed.marker?.join().match(/\$\d/g)?.find((reference) => Number(reference[1]) > groups);
   if (unknown) return ["marker", `uses ${unknown}, but pattern has no such group in parentheses`];
+}
+
+function isWatched({ path, recursive }: Feed, folder: string): boolean {
+  const way = relative(folderOf(path), folderOf(folder));
+  return recursive ? way.split("/")[0] !== ".." : way === "";
 }
 
 export function folderOf(path: string): string {

@@ -74,7 +74,9 @@ export function createApp(hub: Hub): Hono {
     .onError(async (error, c) => {
       const [status, reason] = [statusOf(error), reasonOf(error) || "The request was refused"];
       if (status === 503 && error !== notReady) log.error("A request failed", { path: c.req.path, reason });
-      if (c.req.method !== "POST" || !isBrowser(c) || status === 403) return refuse(c, status, reason);
+      // A button or a download that fails leads back to its page, with the reason.
+      const goesBack = c.req.method === "POST" ? status !== 403 : c.req.path.endsWith("/content");
+      if (!goesBack || !isBrowser(c)) return refuse(c, status, reason);
       await carryNotice(c, token, { tone: "bad", text: reason });
       return c.redirect(pageBefore(c), 303);
     });

@@ -1,34 +1,124 @@
 /** The routes that act on one file. Each action is recorded in the file's history, with who took it. */
-import { type Context, Hono } from "hono";
+import { basename } from "node:path/posix";
+import { type Context, type Handler, Hono } from "hono";
+import { bodyLimit } from "hono/body-limit";
+import { HTTPException } from "hono/http-exception";
+import type { Database } from "../database/database.ts";
+import { chunksOf } from "../formats/content.ts";
+import type { LocalCopy } from "../formats/local-copy.ts";
 import { type FileDetails, filesById } from "../ledger/files.ts";
 import { dismissProblems, recordAction } from "../ledger/problems.ts";
-import { retryFile } from "../pipeline/retry.ts";
+import { storedFile } from "../ledger/retries.ts";
+import { originalOf } from "../pipeline/original.ts";
+import { addFile, retryFile, setAside } from "../pipeline/retry.ts";
+import { Refused } from "../sources/source.ts";
+import { approveCorrections } from "../timesheets/approval.ts";
 import type { Hub } from "./hub.ts";
 import { actorOf, found, idOf, isBrowser, rowId } from "./request.ts";
-import { Refused } from "../sources/source.ts";
+
+/** A form's file is held in memory. */
+const MAX_UPLOAD_MB = 30;
+
+const uploadLimit = bodyLimit({
+  maxSize: MAX_UPLOAD_MB * 1e6,
+  onError() {
+    throw new HTTPException(413, { message: `A file of over ${MAX_UPLOAD_MB} MB must be put on the feed's server` });
+  },
+});
 
 export function fileActions({ settings, ledger, userHeader }: Hub): Hono {
   async function fileOf(c: Context): Promise<FileDetails> {
     return found((await filesById((await ledger.open()).sql, [idOf(c, rowId, "file")]))[0], "file");
   }
 
-  function answer(c: Context, { id, feed, name }: FileDetails, done: object): Response {
-    return isBrowser(c) ? c.redirect(`/files/${id}`, 303) : c.json({ id, feed, name, ...done });
+  /** `act` returns what to tell a program. `done` is the line for the history. */
+  function action(
+    done: string | undefined,
+    act: (file: FileDetails, database: Database, c: Context) => Promise<object>,
+  ): Handler {
+    return async (c: Context): Promise<Response> => {
+      const [database, file] = [await ledger.open(), await fileOf(c)];
+      const { id, feed, name } = file;
+      const result = await act(file, database, c);
+      if (done) await recordAction(database.sql, id, done, actorOf(c, userHeader));
+      return isBrowser(c) ? c.redirect(`/files/${id}`, 303) : c.json({ id, feed, name, ...result });
+    };
   }
 
-  return new Hono()
-    .post("/files/:id/retry", async (c) => {
-      const [database, file] = [await ledger.open(), await fileOf(c)];
-      await retryFile(settings, database, file.id);
-      await recordAction(database.sql, file.id, "Retried", actorOf(c, userHeader));
-      return answer(c, file, { retried: true });
-    })
-    .post("/files/:id/dismiss", async (c) => {
-      const [{ sql }, file] = [await ledger.open(), await fileOf(c)];
-      const only = { feed: file.feed, firstId: file.id, lastId: file.id };
-      if (!await dismissProblems(sql, only, actorOf(c, userHeader))) {
-        throw new Refused(`${file.name} is not an open problem`);
+  const retry = action("Retried", async ({ id }, database) => {
+    await retryFile(settings, database, id);
+    return { retried: true };
+  });
+
+  const approve = action("Corrections approved", async ({ id, name, isOpenProblem }, database) => {
+    if (!isOpenProblem || !await approveCorrections(database.sql, id)) {
+      throw new Refused(`${name} has no corrections that wait`);
+    }
+    await retryFile(settings, database, id);
+    return { approved: true };
+  });
+
+  const reject = action("Set aside", async ({ feed, name, decidedAt }, database) => {
+    // Its name may by now be that of another upload.
+    if (decidedAt) throw new Refused(`${name} has its outcome already`);
+    await setAside(settings, database, feed, name);
+    return { rejected: true };
+  });
+
+  const dismiss = action(undefined, async ({ id, feed, name }, { sql }, c) => {
+    const count = await dismissProblems(sql, { feed, firstId: id, lastId: id }, actorOf(c, userHeader));
+    if (count === 0) throw new Refused(`${name} is not an open problem`);
+    return { dismissed: true };
+  });
+
+  const upload = action(
+    "A corrected file was uploaded",
+    async ({ id, feed, name, isOpenProblem, closedAt }, database, c) => {
+      if (!isOpenProblem || !closedAt) throw new Refused(`${name} is in no state to be replaced`);
+      const { file } = await c.req.parseBody();
+      if (!(file instanceof File) || file.size === 0) {
+        throw new HTTPException(400, {
+          message: "Choose a file that is not empty",
+        });
       }
-      return answer(c, file, { dismissed: true });
+      return {
+        newId: await addFile(database, feed, name, { bytes: await file.bytes() }, await storedFile(database.sql, id)),
+      };
+    },
+  );
+
+  return new Hono()
+    .post("/files/:id/retry", retry)
+    .post("/files/:id/approve", approve)
+    .post("/files/:id/reject", reject)
+    .post("/files/:id/dismiss", dismiss)
+    .post("/files/:id/upload", uploadLimit, upload)
+    .get("/files/:id/content", async (c) => {
+      const { file, copy } = await originalOf(settings, (await ledger.open()).sql, (await fileOf(c)).id);
+      return c.body(streamOf(copy), 200, { ...asDownload(file.name), "Content-Length": String(copy.size) });
+    })
+    .get("/files/:id/report", async (c) => {
+      const { name, report } = await fileOf(c);
+      return c.body(`${found(report ?? undefined, "report")}\n`, 200, asDownload(`${name}.report.txt`));
     });
+}
+
+/** A partner's file is never shown as a page of ours. */
+function asDownload(name: string): Record<string, string> {
+  const encoded = encodeURIComponent(basename(name)).replace(
+    /['()*]/g,
+    (mark) => `%${mark.charCodeAt(0).toString(16)}`,
+  );
+  return {
+    "Content-Type": "application/octet-stream",
+    "Content-Disposition": `attachment; filename*=UTF-8''${encoded}`,
+  };
+}
+
+/** The copy is disposed of when the stream ends, however that happens. The pipe starts the generator, as it must. */
+function streamOf(copy: LocalCopy): ReadableStream<Uint8Array> {
+  return ReadableStream.from(async function* (): AsyncGenerator<Uint8Array> {
+    using _ = copy;
+    yield* chunksOf(await copy.content);
+  }()).pipeThrough(new TransformStream());
 }

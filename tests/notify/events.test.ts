@@ -144,17 +144,16 @@ Deno.test("events, alerts and the state of feeds", async (t) => {
     hub.configure({ intake: { ...intake, harbor: { ...harbor, expect: "0 0 1 1 *" } } });
     await recordPolls(sql, [{ name: "harbor" }]);
     assert.match((await alerts()).join(), /^• The feed harbor is late: No file has come for \d+-01-01 00:00$/);
-    const arrive = (name, seen, retried = null) =>
+    const arrive = (isRetried) =>
       sql`
-        insert into filehub_arrivals (feed, name, size, modified_ms, outcome, first_seen_at, decided_at, closed_at, retried_at)
-        values ('harbor', ${name}, 1, 1, 'processed', ${seen}, now(), now(), ${retried})`;
-    await arrive("HS_old.xml", new Date(0), new Date(Date.now() - 1000));
-    await arrive("HS_old.xml", new Date());
+        insert into filehub_arrivals (feed, name, size, modified_ms, outcome, decided_at, closed_at, is_released)
+        values ('harbor', 'HS_1.xml', 1, 1, 'processed', now(), now(), ${isRetried})`;
+    await arrive(true);
     assert.deepEqual([await alerts(), (await stateOf("harbor")).state], [[], "late"]);
     await excuseLateness(sql, "harbor");
     assert.equal((await stateOf("harbor")).state, "ok");
     await sql`update filehub_feeds set excused_until = null`;
-    await arrive("HS_old.xml", new Date());
+    await arrive(false);
     assert.deepEqual([await alerts(), await alerts()], [["• The feed harbor is no longer late"], []]);
   });
 

@@ -1,11 +1,35 @@
 /** For each outcome of a file: what happens next, what to do, and the buttons that do it. */
 import { html } from "hono/html";
 import type { FileDetails } from "../../ledger/files.ts";
-import { FILE_JOBS } from "../../settings/settings.ts";
+import { FILE_JOBS, type FileJobName } from "../../settings/settings.ts";
 import { type Hub, liveJobs } from "../hub.ts";
 import { fileBadge, type Html, runButton, time } from "./parts.ts";
+import type { Sql } from "../../database/database.ts";
+import { heldCorrections } from "../../timesheets/approval.ts";
 
 type Control = Html | false | undefined;
+type Step = [advice: Html | string, ...controls: Control[]];
+
+const RESUMING = {
+  intake: "None of its orders is stored until all are.",
+  transform: "It resumes after the parts that the receiver has acknowledged.",
+  timesheets: "No row is published twice.",
+};
+
+const REJECTED = {
+  intake: "None of its orders was stored.",
+  transform: "It was not delivered in full. Any records that the receiver has acknowledged will not be sent again.",
+  timesheets: "None of its rows was published.",
+};
+
+const INCOMPLETE = {
+  intake:
+    "It was stored, but see the report. For rows that were left out, ask the partner for the whole file again, or upload it corrected.",
+  transform:
+    "It was delivered, but see the report. The command filehub refused lists any parts that the receiver refused, and sends them again.",
+  timesheets: "It was published, but see the report. For rows that were withheld, correct the roster or the file and " +
+    "upload it again: only the missing rows are then published.",
+};
 
 /** `later` is the upload that a retry of this file became. */
 export async function nextStep(hub: Hub, file: FileDetails, later?: FileDetails): Promise<Html> {
@@ -21,29 +45,90 @@ export async function nextStep(hub: Hub, file: FileDetails, later?: FileDetails)
   `;
 }
 
-async function stepOf(hub: Hub, file: FileDetails, later?: FileDetails): Promise<[Html | string, ...Control[]]> {
+async function stepOf(hub: Hub, file: FileDetails, later?: FileDetails): Promise<Step> {
   const { settings, schedule } = hub;
   const job = FILE_JOBS.find((job) => settings.has(job, file.feed));
-  const button = (action: string, label: string, isPrimary = false): Html =>
-    html`<form method="post" action="/files/${file.id}/${action}"><button class="${
-      isPrimary && "primary"
-    }">${label}</button></form>`;
-  const dismiss = file.isOpenProblem && button("dismiss", "Dismiss");
-  if (!job) return ["Its feed is no longer in the settings, so nothing more happens to it.", dismiss];
-
-  const { isRunning } = (await liveJobs(hub, (await hub.ledger.open()).sql)).find((status) => status.job === job)!;
+  if (!job) return ["Its feed is no longer in the settings, so nothing more happens to it.", dismissButton(file)];
+  const { sql } = await hub.ledger.open();
+  const { isRunning } = (await liveJobs(hub, sql)).find((status) => status.job === job)!;
   const run = runButton(job, { feed: file.feed, isRunning });
-  const nextRun = schedule.has(job) && html`
-    The next run is ${time(schedule.get(job)!.nextRun(), settings.timezone)}.
-  `;
+  const nextRun = schedule.has(job) && html`The next run is ${time(schedule.get(job)!.nextRun(), settings.timezone)}.`;
   if (later) {
+    const link = html`<a href="/files/${later.id}">a new upload</a> ${fileBadge(later)}`;
+    return later.closedAt
+      ? [html`It was taken again as ${link}`]
+      : [html`It is back in the feed as ${link} ${nextRun}`, run];
+  }
+  if (file.retriedAt) return [html`The next run takes it again. ${nextRun}`, run];
+  if (file.closedAt) return await closedStep(sql, job, file);
+  return [
+    html`${openAdvice(job, file)} ${nextRun}`,
+    run,
+    !file.decidedAt && file.outcome !== "working" && button(file, "reject", "Set aside"),
+  ];
+}
+
+function openAdvice(job: FileJobName, { outcome, decidedAt }: FileDetails): string {
+  if (decidedAt) {
+    return outcome === "failed"
+      ? "Only its archiving is left, which each run tries again. Check the server and the rights on its folders."
+      : "It has its outcome, and is about to be archived.";
+  }
+  if (outcome === "working") return "A run is working on it. This page shows the outcome as soon as there is one.";
+  if (outcome === "waiting") {
+    return "It stays where it is, and the first run that finds it ready takes it. A young or growing file needs only " +
+      "time. If a marker is missing, ask the partner for it.";
+  }
+  return `Nothing is lost: the file stays, and every run tries again. ${RESUMING[job]} The cause is a server, the ` +
+    "network or a setting, and the command filehub doctor finds most. If it can never be delivered, set it aside.";
+}
+
+async function closedStep(sql: Sql, job: FileJobName, file: FileDetails): Promise<Step> {
+  const { id, outcome, hasReport, isOpenProblem } = file;
+  if (outcome === "withdrawn") {
+    return ["Its sender took it away before it was delivered. If it is still wanted, ask for it."];
+  }
+  const downloads = [
+    html`<a class="button" href="/files/${id}/content">Download the original</a>`,
+    hasReport && html`<a class="button" href="/files/${id}/report">Download the report</a>`,
+  ];
+  const retry = (isPrimary: boolean): Control => outcome === "rejected" && button(file, "retry", "Retry", isPrimary);
+  if (!isOpenProblem) {
     return [
-      html`It was taken again, as <a href="/files/${later.id}">a new upload</a> ${fileBadge(later)}`,
-      !later.closedAt && run,
+      hasReport
+        ? "This problem is closed, and nothing more happens."
+        : "It was delivered whole. There is nothing to do.",
+      retry(false),
+      ...downloads,
     ];
   }
-  if (file.retriedAt) {
-    return [html`It is back in the feed. A run takes it once it has stopped changing.${nextRun}`, run];
+  const rest = [dismissButton(file), ...downloads, uploadForm(file)];
+  if (outcome !== "rejected") return [`${INCOMPLETE[job]} If they do not matter, dismiss it.`, ...rest];
+  if (job === "timesheets" && await heldCorrections(sql, id)) {
+    const advice = "Nothing of it was published, because it changes hours that payroll has already. The report lists " +
+      "the changes. If they are right, approve them, and the next run publishes the file. If not, dismiss it.";
+    return [advice, button(file, "approve", "Approve the corrections", true), ...rest];
   }
-  return ["", dismiss, file.outcome === "rejected" && button("retry", "Retry", true)];
+  const advice = `${REJECTED[job]} It is not tried again by itself. If the file is at fault, send the report to the ` +
+    "partner, or upload a corrected file. If the cause was on our side, put that right and retry. If it is not wanted, dismiss it.";
+  return [advice, retry(true), ...rest];
+}
+
+function button({ id }: FileDetails, action: string, label: string, isPrimary = false): Html {
+  return html`<form method="post" action="/files/${id}/${action}"><button class="${
+    isPrimary && "primary"
+  }">${label}</button></form>`;
+}
+
+function dismissButton(file: FileDetails): Control {
+  return file.isOpenProblem && button(file, "dismiss", "Dismiss");
+}
+
+function uploadForm({ id }: FileDetails): Html {
+  return html`
+    <form class="upload" method="post" action="/files/${id}/upload" enctype="multipart/form-data">
+      <input type="file" name="file" aria-label="A corrected file" required>
+      <button>Upload the corrected file</button>
+    </form>
+  `;
 }
