@@ -25,11 +25,25 @@ export function textReader(
   if (source === undefined) return () => "";
   if (typeof source === "string") return (record) => record.only(source);
   if (typeof source === "function") {
-    return (record) => callMapper(layout, key, record, () => resultOf(source, record, layout));
+    // A reader may ask whether a field is empty, and then for its value.
+    return remembered((record) => callMapper(layout, key, record, () => resultOf(source, record, layout)));
   }
   if ("cell" in source) return () => findings.cells.get(source.cell) ?? "";
   const text = "value" in source ? written(source.value, layout) : inName(source.fileName, fileName);
   return () => text;
+}
+
+/** Calls `read` only once for the same record twice in a row. */
+export function remembered<From, Result>(read: (record: From) => Result): (record: From) => Result {
+  let last: From | undefined;
+  let result: Result;
+  return (record) => {
+    if (record !== last) {
+      result = read(record);
+      last = record;
+    }
+    return result;
+  };
 }
 
 /** Runs a mapper's own code. If that fails, the mapper is at fault and the file is not. */
@@ -69,6 +83,7 @@ export function written(value: string | number, { decimalMark = "." }: Layout): 
 
 function resultOf(source: (record: SourceRecord) => unknown, record: SourceRecord, layout: Layout): string | BadValue {
   const value = source(record) ?? "";
+  if (value === "") return value;
   if (typeof value === "object" && "reject" in value) return new BadValue(String(value.reject));
   if (typeof value !== "string" && typeof value !== "number") {
     throw new Error('it must return text, a number or { reject: "why" }');

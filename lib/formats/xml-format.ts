@@ -13,6 +13,7 @@ const TEXT = "#text";
 const CDATA = "#cdata";
 const POSITION = XMLParser.getMetaDataSymbol() as symbol;
 const PREDEFINED: Record<string, string> = { amp: "&", lt: "<", gt: ">", quot: '"', apos: "'" };
+const RESERVED = new Set([...Object.getOwnPropertyNames(Object.prototype), "prototype"]);
 /** The last two are taken out, since the library trips over a lone quote in them. */
 const MARKUP = /(<!\[CDATA\[[^]*?\]\]>|<!--[^]*?-->)|<\?[^]*?\?>|<!DOCTYPE[^]*?\]>/g;
 
@@ -31,7 +32,7 @@ const parser = new XMLParser({
   jPath: false,
   processEntities: false,
   // The library refuses or renames such names as "constructor". With a prefix they pass, and prefixes are cut.
-  transformTagName: (name) => name in Object.prototype || name === "prototype" ? `x:${name}` : name,
+  transformTagName: (name) => RESERVED.has(name) ? `x:${name}` : name,
 });
 
 export const readXml: ReadTree = async (content, { encoding }) => {
@@ -98,7 +99,10 @@ function parse(text: string, firstLine: number, parent?: TreeElement): TreeEleme
       for (; lineEnd >= 0 && lineEnd < startIndex; line++) lineEnd = xml.indexOf("\n", lineEnd + 1);
       const element = new XmlElement(localName(name), line, parent);
       element.attributes = node[ATTRIBUTES] as Record<string, string> | undefined;
-      element.children = elementsOf(node[name] as ParsedNode[], element);
+      const children = node[name] as ParsedNode[];
+      const onlyText = children.length === 1 ? children[0][TEXT] as string | undefined : undefined;
+      if (onlyText !== undefined) element.ownText = decoded(onlyText).trim();
+      else if (children.length > 0) element.children = elementsOf(children, element);
       elements.push(element);
     }
     if (hasText && parent) parent.ownText = nodes.map(textOf).join("").trim();

@@ -66,27 +66,35 @@ export const EDIFACT: Standard = {
   },
 
   split(segment, { element, component, release }) {
-    if (!release || !segment.includes(release)) {
-      return segment.split(element).map((value) =>
-        value.includes(component) ? composite(value.split(component)) : value
-      );
+    const values: Value[] = [];
+    let components: string[] | undefined;
+    let [text, start] = ["", 0];
+    for (let at = 0; at <= segment.length; at++) {
+      const character = at < segment.length ? segment[at] : element;
+      if (character !== element && character !== component && character !== release) continue;
+      text += segment.slice(start, at);
+      start = at + 1;
+      if (character === release) {
+        at++;
+        continue;
+      }
+      // An element's number alone means its first component.
+      if (character === component || components) (components ??= [text]).push(text);
+      if (character === element) {
+        values.push(components ?? text);
+        components = undefined;
+      }
+      text = "";
     }
-    const values = [[""]];
-    for (let at = 0; at < segment.length; at++) {
-      const components = values[values.length - 1];
-      if (segment[at] === element) values.push([""]);
-      else if (segment[at] === component) components.push("");
-      else components[components.length - 1] += segment[at] === release ? segment[++at] : segment[at];
-    }
-    return values.map(composite);
+    return values;
   },
 
   encodingOf: (start) => ENCODINGS[start.match(/UNB.(UNO[A-Z])/)?.[1] ?? ""],
 
   /** The standard allows either decimal mark and no thousands separator, but 1,250 beside a declared point is unsafe. */
-  normalize({ tag, values, separators }, decimalMark) {
-    if (!NUMERIC_TAGS.has(tag)) return values;
-    const declared = separators.decimalMark;
+  normalize({ tag, text, values, separators: { decimalMark: declared } }, decimalMark) {
+    const isPlain = (declared ?? decimalMark) === decimalMark && !text.includes(decimalMark === "." ? "," : ".");
+    if (isPlain || !NUMERIC_TAGS.has(tag)) return values;
     let doubt: string | undefined;
     function written(text: string): string {
       const [, whole, mark, fraction] = FRACTION.exec(text) ?? [];
@@ -101,8 +109,3 @@ export const EDIFACT: Standard = {
     return doubt ?? normal;
   },
 };
-
-/** An element's number alone means its first component. */
-function composite(components: string[]): Value {
-  return components.length === 1 ? components[0] : [components[0], ...components];
-}

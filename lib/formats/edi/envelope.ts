@@ -4,7 +4,7 @@ import { quote } from "../../text.ts";
 import type { Content } from "../content.ts";
 import { EDIFACT } from "./edifact.ts";
 import { segmentPlace, segmentsOf, startOf } from "./segments.ts";
-import { type Level, type Segment, type Standard, valueOf } from "./standard.ts";
+import { type Level, levelOf, type Segment, type Standard, valueOf } from "./standard.ts";
 import { X12 } from "./x12.ts";
 
 /** X12's hash total keeps this many digits. */
@@ -56,7 +56,7 @@ export class EnvelopeCheck {
     this.last = segment.number;
     if (inner?.level === levels[2]) inner.count++;
     if (segment.tag === inner?.level.trailer) return this.close(inner, segment);
-    const level = levels.find(({ header, trailer }) => segment.tag === header || segment.tag === trailer);
+    const level = levelOf(this.standard, segment.tag);
     if (!level && inner?.level === levels[2]) return this.countLines(inner, segment);
     // An acknowledgement of an earlier interchange stands outside any group.
     if (segment.tag === "TA1" && inner?.level === levels[0]) return;

@@ -4,7 +4,7 @@ import { CutShort, describeProblem, Rejection } from "../../errors.ts";
 import { quote } from "../../text.ts";
 import { chunksOf, type Content } from "../content.ts";
 import { textOf } from "../text.ts";
-import { type Segment, type Separators, type Standard, valueOf } from "./standard.ts";
+import { Segment, type Separators, type Standard } from "./standard.ts";
 
 /** Room for the segment that gives the separators. */
 const HEADER_LENGTH = 300;
@@ -61,8 +61,8 @@ class Tokeniser {
       }
       const end = endOfSegment(text, at, this.separators!);
       if (end < 0) break;
-      const segment = text.slice(at, end).replaceAll("\n", "").trimStart();
-      if (segment !== "") segments.push(this.split(segment, this.separators!));
+      const segment = unwrapped(text.slice(at, end).trimStart());
+      if (segment !== "") segments.push(this.check(segment, this.separators!));
       at = end + 1;
     }
     this.rest = text.slice(at);
@@ -84,10 +84,10 @@ class Tokeniser {
     throw new Rejection(`The file is not ${name}: where ${header} should be, it has ${quote(start.trim())}`);
   }
 
-  private split(text: string, separators: Separators): Segment {
+  private check(text: string, separators: Separators): Segment {
     const { standard, declaredEncoding } = this;
-    const values = standard.split(text, separators);
-    const tag = valueOf({ values }, 0);
+    const tagEnd = text.indexOf(separators.element);
+    const tag = tagEnd < 0 ? text.trimEnd() : text.slice(0, tagEnd);
     if (!TAG.test(tag)) {
       this.refuse(
         `${quote(text)} is no segment; the text before it may hold the terminator ${quote(separators.segment)}`,
@@ -105,7 +105,7 @@ class Tokeniser {
       this.refuse("declares another character set than the first interchange; send it in a file of its own");
     }
     if (tag === standard.levels[0].trailer) this.separators = undefined;
-    return { number: ++this.count, tag, values, separators };
+    return new Segment(standard, separators, ++this.count, tag, text);
   }
 
   private refuse(message: string): never {
@@ -116,6 +116,10 @@ class Tokeniser {
     const message = "the file ends inside this segment; it may be truncated";
     throw new CutShort(describeProblem({ ...segmentPlace(this.count + 1), message }));
   }
+}
+
+function unwrapped(text: string): string {
+  return text.includes("\n") ? text.replaceAll("\n", "") : text;
 }
 
 /** The first terminator that no release character makes ordinary, or -1. */

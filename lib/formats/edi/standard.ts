@@ -14,13 +14,22 @@ export interface Separators {
 /** A composite element is a list: what its number alone means in a path, and then its components. */
 export type Value = string | string[];
 
-export interface Segment {
-  /** Its place in the file, from 1. */
-  number: number;
-  tag: string;
-  /** By their numbers in the standard, so the tag comes first. */
-  values: Value[];
-  separators: Separators;
+export class Segment {
+  private split?: Value[];
+
+  /** `number` is its place in the file, from 1. */
+  constructor(
+    readonly standard: Standard,
+    readonly separators: Separators,
+    readonly number: number,
+    readonly tag: string,
+    readonly text: string,
+  ) {}
+
+  /** By their numbers in the standard, so the tag comes first. Most segments are never asked. */
+  get values(): Value[] {
+    return this.split ??= this.standard.split(this.text, this.separators);
+  }
 }
 
 /** An interchange, a group or a document. Its trailer holds a count, and then repeats the header's reference. */
@@ -32,7 +41,7 @@ export interface Level {
 }
 
 /** The segments that belong to the one that begins a loop: those listed, or all up to one of those listed. */
-export type Loop = { of: string[] } | { until: string[] };
+export type Loop = { of: string[]; until?: undefined } | { of?: undefined; until: string[] };
 
 export interface Standard {
   name: "X12" | "EDIFACT";
@@ -53,8 +62,15 @@ export interface Standard {
   normalize?(segment: Segment, decimalMark: DecimalMark): Value[] | string;
 }
 
+/** The level that a segment opens or closes, if any. */
+export function levelOf({ levels }: Standard, tag: string): Level | undefined {
+  for (const level of levels) if (tag === level.header || tag === level.trailer) return level;
+}
+
 /** "" if the segment lacks it. */
 export function valueOf({ values }: { values: Value[] }, element: number, component = 0): string {
-  const value = values[element] ?? "";
-  return (typeof value !== "string" ? value[component] ?? "" : component <= 1 ? value : "").trim();
+  if (element >= values.length) return "";
+  const value = values[element];
+  if (typeof value === "string") return component <= 1 ? value.trim() : "";
+  return component < value.length ? value[component].trim() : "";
 }

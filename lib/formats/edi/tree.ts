@@ -2,12 +2,13 @@
 import { Rejection } from "../../errors.ts";
 import { andMore, counted, quote } from "../../text.ts";
 import type { Format } from "../format.ts";
+import type { DecimalMark } from "../numbers.ts";
 import { TreeElement } from "../tree/element.ts";
 import { type ReadTree, treeFormat } from "../tree/format.ts";
 import { TreeWriter } from "../tree/writer.ts";
 import { EnvelopeCheck } from "./envelope.ts";
 import { segmentPlace, segmentsOf } from "./segments.ts";
-import { type Loop, type Segment, type Standard, type Value, valueOf } from "./standard.ts";
+import { levelOf, type Loop, Segment, type Separators, type Standard, type Value, valueOf } from "./standard.ts";
 
 const MAX_LISTED_KINDS = 20;
 const MAX_LISTED_REFERENCES = 20;
@@ -21,7 +22,7 @@ export function ediFormat(standard: Standard): Format {
 
 function ediReader(standard: Standard): ReadTree {
   return async (content, { encoding, decimalMark = "." }) => {
-    const nesting = new Nesting(standard);
+    const nesting = new Nesting(standard, decimalMark);
     const { outline } = nesting.writer;
     using untilRead = new DisposableStack();
     untilRead.use(outline);
@@ -31,11 +32,7 @@ function ediReader(standard: Standard): ReadTree {
       for (const segment of segments) {
         check.add(segment);
         documents.add(segment);
-        const values = standard.normalize?.(segment, decimalMark) ?? segment.values;
-        if (typeof values === "string") {
-          throw Rejection.of({ ...segmentPlace(segment.number, segment.tag), message: values });
-        }
-        nesting.add(segment, values);
+        nesting.add(segment);
       }
     }
     check.end();
@@ -50,37 +47,65 @@ function ediReader(standard: Standard): ReadTree {
   };
 }
 
+/** A segment's text. That of an interchange's header comes with the separators, which its segments inherit. */
+type Spooled = string | [string, Separators];
+
 class SegmentElement extends TreeElement {
-  constructor(name: string, line: number, parent: TreeElement | undefined, readonly values: Value[]) {
-    super(name, line, parent);
+  private normal?: Value[];
+
+  constructor(readonly segment: Segment, parent: TreeElement | undefined, private decimalMark: DecimalMark) {
+    super(segment.tag, segment.number, parent);
+  }
+
+  get values(): Value[] {
+    if (this.normal) return this.normal;
+    const values = this.segment.standard.normalize?.(this.segment, this.decimalMark) ?? this.segment.values;
+    if (typeof values === "string") throw Rejection.of({ ...segmentPlace(this.line, this.name), message: values });
+    return this.normal = values;
+  }
+
+  override named(name: string): TreeElement[] {
+    if (!isNumbered(name)) return super.named(name);
+    const text = this.textOf(name);
+    return text === undefined ? [] : [new TreeElement(name, this.line, this, text)];
   }
 
   /** "3" is the third element, and "3.2" its second component. */
-  override named(name: string): TreeElement[] {
-    if (name[0] < "0" || name[0] > "9") return super.named(name);
-    const point = name.indexOf(".");
-    const text = point < 0 ? valueOf(this, +name) : valueOf(this, +name.slice(0, point), +name.slice(point + 1));
-    return text === "" ? [] : [new TreeElement(name, this.line, this, text)];
+  override textOf(name: string): string | undefined {
+    if (!isNumbered(name)) return super.textOf(name);
+    const place = places.getOrInsertComputed(name, placeIn);
+    return valueOf(this, place[0], place[1]) || undefined;
   }
 }
 
+const places = new Map<string, number[]>();
+const placeIn = (name: string): number[] => `${name}.0`.split(".").map(Number);
+const isNumbered = (name: string): boolean => name.charCodeAt(0) >= 48 && name.charCodeAt(0) <= 57;
+
 /** Puts each segment in the innermost loop that takes it. Trailers have been checked, and are left out. */
 class Nesting {
-  readonly writer = new TreeWriter<Value[]>((...parts) => new SegmentElement(...parts));
+  readonly writer: TreeWriter<Spooled>;
   private loops: Loop[] = [];
 
-  constructor(private standard: Standard) {}
+  constructor(private standard: Standard, decimalMark: DecimalMark) {
+    this.writer = new TreeWriter((tag, number, parent, spooled) => {
+      const isHeader = typeof spooled !== "string";
+      const separators = isHeader ? spooled[1] : (parent as SegmentElement).segment.separators;
+      const segment = new Segment(standard, separators, number, tag, isHeader ? spooled[0] : spooled);
+      return new SegmentElement(segment, parent, decimalMark);
+    });
+  }
 
-  add({ tag, number }: Segment, values: Value[]): void {
+  add({ tag, number, text, separators }: Segment): void {
     const { loops, writer } = this;
-    const envelope = this.standard.levels.find(({ header, trailer }) => tag === header || tag === trailer);
-    let kept = envelope ? 0 : loops.findIndex((loop) => "until" in loop && loop.until.includes(tag));
-    if (kept < 0) kept = loops.findLastIndex((loop) => "until" in loop || loop.of.includes(tag)) + 1;
+    const envelope = levelOf(this.standard, tag);
+    let kept = envelope ? 0 : loops.findIndex(({ until }) => until?.includes(tag));
+    if (kept < 0) kept = loops.findLastIndex(({ of }) => !of || of.includes(tag)) + 1;
     for (; loops.length > kept; loops.pop()) writer.close();
     // EDIFACT's groups are optional, and one path should read a file with or without them.
     if (envelope?.header === "UNG") return;
     if (tag === envelope?.trailer) return writer.close();
-    writer.open(tag, number, values);
+    writer.open(tag, number, envelope === this.standard.levels[0] ? [text, separators] : text);
     const loop = this.standard.loops.get(tag);
     if (loop) loops.push(loop);
     else if (!envelope) writer.close();

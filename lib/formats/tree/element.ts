@@ -1,6 +1,7 @@
 /** What XML, JSON and EDI are all read as: named elements that hold text, or other elements. */
 
 const MANY_CHILDREN = 100;
+const NONE: TreeElement[] = [];
 
 /** A whole file that has passed its format's checks. */
 export interface Tree extends Disposable {
@@ -45,6 +46,12 @@ export class TreeElement {
     return this.index.getOrInsertComputed(name, () => this.lazy?.all(name) ?? namedAmong(this.children, name));
   }
 
+  /** The text of the first of those, if there is one. */
+  textOf(name: string): string | undefined {
+    const found = this.named(name);
+    return found.length > 0 ? found[0].text : undefined;
+  }
+
   /** The names of the values that are the element's own and are not among its children, such as attributes. */
   valueNames(): string[] {
     return [];
@@ -52,7 +59,15 @@ export class TreeElement {
 }
 
 export function namedAmong(elements: TreeElement[], name: string): TreeElement[] {
-  return name === "*" ? elements : elements.filter((element) => element.name === name);
+  if (name === "*") return elements;
+  // Most paths find one element or none, and there are dozens for each line.
+  let found = NONE;
+  for (const element of elements) {
+    if (element.name !== name) continue;
+    if (found === NONE) found = [element];
+    else found.push(element);
+  }
+  return found;
 }
 
 export function localName(name: string): string {

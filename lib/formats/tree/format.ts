@@ -6,7 +6,7 @@ import type { Content } from "../content.ts";
 import type { Format, PlacedRecord } from "../format.ts";
 import type { DecimalMark } from "../numbers.ts";
 import type { Tree, TreeElement } from "./element.ts";
-import { compilePath, matches, select, stream } from "./path.ts";
+import { compilePath, firstText, matches, select, stream } from "./path.ts";
 
 const RECORDS_PER_BATCH = 500;
 
@@ -56,7 +56,7 @@ class ElementRecord implements PlacedRecord {
   }
 
   // Bound, so that a mapper's function may take `{ text, all }` apart.
-  text = (path: string): string => select(this.element, path)[0]?.text ?? "";
+  text = (path: string): string => firstText(this.element, path) ?? "";
   all = (path: string): ElementRecord[] =>
     select(this.element, path).map((element) => new ElementRecord(element, "line", this.place));
 
@@ -66,7 +66,8 @@ class ElementRecord implements PlacedRecord {
 
   only(path: string): string | BadValue {
     const found = select(this.element, path);
-    const first = found[0]?.text ?? "";
+    if (found.length === 0) return "";
+    const first = found[0].text;
     const other = found.length > 1 && found.find(({ text }) => text !== first);
     return other ? new BadValue(`has more than one value: ${quote(first)} and ${quote(other.text)}`) : first;
   }

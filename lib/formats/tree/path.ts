@@ -16,6 +16,8 @@ interface Step {
   find(element: TreeElement): TreeElement[];
   /** The same elements, without keeping those of a large element in memory. */
   stream?(element: TreeElement): Iterable<TreeElement>;
+  /** The name, if that is all there is to the step. */
+  name?: string;
 }
 
 interface Condition {
@@ -31,12 +33,25 @@ const indexes = new WeakMap<TreeElement[], Map<string, Map<string, TreeElement[]
 /** An attribute comes back as an element that holds its value. */
 export function select(from: TreeElement, path: string): TreeElement[] {
   const alternatives = compilePath(path);
-  return alternatives.length === 1 ? follow(from, alternatives[0]) : alternatives.flatMap((one) => follow(from, one));
+  let found = follow(from, alternatives[0]);
+  for (let at = 1; at < alternatives.length; at++) {
+    const more = follow(from, alternatives[at]);
+    if (more.length > 0) found = found.concat(more);
+  }
+  return found;
 }
 
 /** Like `select`, for orders and lines, of which there may be millions. */
 export function* stream(from: TreeElement, path: string): Generator<TreeElement> {
   for (const steps of compilePath(path)) yield* descend(from, steps);
+}
+
+/** The text of the first match, if there is one. */
+export function firstText(from: TreeElement, path: string): string | undefined {
+  for (const steps of compilePath(path)) {
+    const text = textAfter(from, steps, 0);
+    if (text !== undefined) return text;
+  }
 }
 
 export function matches(from: TreeElement, path: string): boolean {
@@ -60,6 +75,16 @@ function follow(from: TreeElement, steps: Step[]): TreeElement[] {
     found = found.length === 1 ? steps[at].find(found[0]) : found.flatMap(steps[at].find);
   }
   return found;
+}
+
+function textAfter(from: TreeElement, steps: Step[], at: number): string | undefined {
+  if (at === steps.length) return from.text;
+  const step = steps[at];
+  if (step.name !== undefined && at === steps.length - 1) return from.textOf(step.name);
+  for (const found of step.find(from)) {
+    const text = textAfter(found, steps, at + 1);
+    if (text !== undefined) return text;
+  }
 }
 
 function* descend(from: TreeElement, steps: Step[]): Generator<TreeElement> {
@@ -94,6 +119,7 @@ function compileStep(name: string, filter?: string): Step {
   return {
     find(element) {
       const all = step.find(element);
+      if (all.length === 0) return all;
       const isLookup = all.length >= MANY_ELEMENTS && anyOf.length === 1 && value !== undefined;
       return isLookup ? indexBy(all, path).get(value) ?? [] : all.filter(passes);
     },
@@ -118,7 +144,7 @@ function axis(step: string): Step {
   // XML's names have lost their prefixes, while a JSON key keeps its colon.
   const local = name.startsWith("@") ? `@${localName(name.slice(1))}` : localName(name);
   if (local === name) {
-    return { find: (element) => element.named(name), stream: (element) => element.lazy!.each(name) };
+    return { name, find: (element) => element.named(name), stream: (element) => element.lazy!.each(name) };
   }
   return {
     find: (element) => element.named(name).concat(element.named(local)),

@@ -54,9 +54,10 @@ export function first(record: SourceRecord, ...paths: string[]): string {
 
 /** The text at a path that must not match two different values. */
 export function only(record: SourceRecord, path: string): string {
-  const [found, ...others] = record.all(path).map((match) => match.text("."));
-  const other = others.find((text) => text !== found);
-  return other === undefined ? found ?? "" : refuse(`has more than one value: ${quote(found)} and ${quote(other)}`);
+  const texts = record.all(path).map((match) => match.text("."));
+  const found = texts.at(0) ?? "";
+  const other = texts.find((text) => text !== found);
+  return other === undefined ? found : refuse(`has more than one value: ${quote(found)} and ${quote(other)}`);
 }
 
 /** What a code means, by a table of the codes that are handled. */
@@ -109,11 +110,13 @@ export function sameUnit(ofQuantity: string, ofPrice: string): void {
 
 /** An address or the like on one line, from the texts at the paths. */
 export function joined(record: SourceRecord | undefined, ...paths: string[]): string {
-  return paths.flatMap((path) => record?.all(path).map((part) => part.text(".")) ?? []).filter(Boolean).join(", ");
+  if (!record) return "";
+  return paths.flatMap((path) => record.all(path).map((part) => part.text("."))).filter(Boolean).join(", ");
 }
 
 /** From YYYYMMDD, or from the YYMMDD of older EDI. Anything else stays as it is. */
 export function isoDate(date: string): string {
+  if (date === "") return date;
   const digits = /^\d{6}$/.test(date) ? `${date < "70" ? 20 : 19}${date}` : date;
   return digits.replace(/^(\d{4})(\d\d)(\d\d)$/, "$1-$2-$3");
 }
@@ -121,8 +124,7 @@ export function isoDate(date: string): string {
 /** A product's codes as [qualifier, code], and the code of the first of these qualifiers that is among them. */
 export function codeOf(codes: [string, string][], qualifiers: string[]): string {
   for (const wanted of qualifiers) {
-    const found = codes.find(([qualifier, code]) => qualifier === wanted && code !== "");
-    if (found) return found[1];
+    for (const code of codes) if (code[0] === wanted && code[1] !== "") return code[1];
   }
   return "";
 }

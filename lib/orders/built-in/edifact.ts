@@ -1,4 +1,5 @@
 /** EDIFACT's and EANCOM's ORDERS, and ORDCHG, which carries only the lines that change. */
+import { remembered } from "../../formats/sources.ts";
 import type { SourceRecord } from "../mapper.ts";
 import {
   builtIn,
@@ -40,9 +41,11 @@ const BUYER_CODES = ["BP", "IN"];
 const SKUS = ["SA", "VN", "VP", ...GTINS, ...BUYER_CODES];
 
 const isChange = (order: SourceRecord): boolean => order.text("2") === "ORDCHG";
-const inChange = (line: SourceRecord): boolean => line.text("../2") === "ORDCHG";
+const inChange = remembered((line: SourceRecord) => line.text("../2") === "ORDCHG");
 const quantityOf = (line: SourceRecord): string => only(line, "QTY[1='21']/1.2") || only(line, "QTY[1='1']/1.2");
 const unitOf = (line: SourceRecord): string => first(line, "QTY[1='21']/1.3", "QTY[1='1']/1.3");
+const priceIn = remembered(chargedPrice);
+const codesOf = remembered(allCodes);
 const deliveryDateOf = (record: SourceRecord): string => dateOf(record, "DTM[1='2'] | DTM[1='63']");
 const shipToIn = (record: SourceRecord): SourceRecord | undefined => record.all("NAD[1='DP'] | NAD[1='ST']")[0];
 const shipToOf = (record: SourceRecord): string =>
@@ -84,10 +87,10 @@ export default builtIn({
     unit: unitOf,
     unitPrice(line) {
       sameCurrency(line.text("../CUX/1.2") || "not named", first(line, "CUX/1.2", "PRI/CUX/1.2", "MOA/1.3"));
-      return chargedPrice(line)?.text("1.2") || null;
+      return priceIn(line)?.text("1.2") || null;
     },
     priceQuantity(line) {
-      const price = chargedPrice(line);
+      const price = priceIn(line);
       if (price?.text("1.6")) sameUnit(unitOf(line), price.text("1.6"));
       return price?.text("1.5") ?? "";
     },
@@ -95,7 +98,7 @@ export default builtIn({
     lineTotal(line) {
       const stated = only(line, "MOA[1='203']/1.2");
       if (stated || !line.has("ALC")) return stated;
-      const price = chargedPrice(line);
+      const price = priceIn(line);
       if (price ? price.text("1") === "AAA" : !inChange(line)) return "";
       const amount = lineAmount(quantityOf(line), price?.text("1.2") ?? "", price?.text("1.5"));
       return sum([amount, ...allowancesOf(line, amount)]);
@@ -117,7 +120,7 @@ export default builtIn({
 });
 
 /** A PIA with another function than 1 or 5 names another product, such as a substitute. */
-function codesOf(line: SourceRecord): [string, string][] {
+function allCodes(line: SourceRecord): [string, string][] {
   const further = line.all("PIA[1='5' or 1='1']").flatMap((pia) =>
     [2, 3, 4, 5, 6].map((place): [string, string] => [pia.text(`${place}.2`), pia.text(`${place}.1`)])
   );

@@ -1,4 +1,5 @@
 /** X12's 850, a purchase order, and 860, which carries only the lines that change. */
+import { remembered } from "../../formats/sources.ts";
 import type { SourceRecord } from "../mapper.ts";
 import {
   builtIn,
@@ -43,9 +44,10 @@ const CODE_PLACES = [6, 8].map((start) =>
 );
 
 /** A line is a POC, whose elements after the quantity stand two places later than PO1's. */
-const isChange = (line: SourceRecord): boolean => line.text("../1") === "860";
+const isChange = remembered((line: SourceRecord) => line.text("../1") === "860");
 const unitOf = (line: SourceRecord): string => line.text(isChange(line) ? "5.1" : "3");
 const basisOf = (line: SourceRecord): string => line.text(isChange(line) ? "7" : "5");
+const codesOf = remembered(allCodes);
 const deliveryDateOf = (record: SourceRecord): string => isoDate(first(record, "DTM[1='002']/2", "SCH[5='002']/6"));
 const shipToOf = (record: SourceRecord): string =>
   joined(record.all("N1[1='ST']")[0], "2", "N2/1", "N3/1", "N3/2", "N4/3", "N4/1", "N4/2", "N4/4");
@@ -103,7 +105,7 @@ export default builtIn({
   },
 });
 
-function codesOf(line: SourceRecord): [string, string][] {
+function allCodes(line: SourceRecord): [string, string][] {
   const codes: [string, string][] = [];
   for (const [qualifierPlace, codePlace] of CODE_PLACES[Number(isChange(line))]) {
     const qualifier = line.text(qualifierPlace);
