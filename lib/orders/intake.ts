@@ -1,6 +1,7 @@
 /** Stores partners' files, each whole or not at all, in one transaction with the ledger's record of it. */
 import { Rejection } from "../errors.ts";
 import { type Delivery, recordDelivered } from "../ledger/deliveries.ts";
+import { reasonToWait } from "../ledger/earlier-files.ts";
 import type { Run } from "../ledger/run.ts";
 import type { IncomingFile } from "../pipeline/job.ts";
 import type { IntakeFeed } from "../settings/intake.ts";
@@ -10,7 +11,7 @@ import type { OrderPiece } from "./order.ts";
 import { Reading, readOrders } from "./read.ts";
 import { Outcomes } from "./store/outcomes.ts";
 import type { Intake } from "./store/settle.ts";
-import type { OrderStore } from "./store/store.ts";
+import type { OrderStore, StoreContext } from "./store/store.ts";
 import { withOrderStore } from "./store/transaction.ts";
 
 /** A file on its way into the store, and what has been read of it. */
@@ -45,7 +46,12 @@ export async function commitFiles(
 ): Promise<void> {
   // A transaction on the embedded database holds up everybody, so it must not wait for a download.
   if (typeof run.settings.database === "string") { for (const file of files) await file.arrived(); }
-  await withOrderStore(run, feed.name, async (store, sql) => {
+  const context: StoreContext = {
+    feed: feed.name,
+    signal: run.signal,
+    reasonToWait: (sql) => reasonToWait(sql, feed.name, files),
+  };
+  await withOrderStore(run.database, context, async (store, sql) => {
     const accepted = await acceptedAmong(sql, files);
     const intakes = files.map((file) => intakeOf(file, feed, accepted.has(file) ? "accepted" : undefined));
     await write(store, intakes);

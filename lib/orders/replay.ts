@@ -47,7 +47,7 @@ export async function replayFile(
   const mapper = await mapperOf(feed, settings);
   using upload = new UnwrappedUpload(file.name, await copy.content, wrapperKeys(feed, settings));
   try {
-    return await withOrderStore({ database }, feed.name, async (store, sql) => {
+    return await withOrderStore(database, { feed: feed.name }, async (store, sql) => {
       const [{ ids }] = await sql`select json_agg(id) as ids from orders where arrival_id = ${id}`;
       const intake = { ...intakeOf(file, feed, "replay"), unseen: new Set<number>(ids) };
       await upload.eachDocument(async (document) => {

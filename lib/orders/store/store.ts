@@ -15,6 +15,7 @@ import { addLines, type OrderRow, recordRepeats, rowsFor } from "./rows.ts";
 import { type Case, type Intake, settle } from "./settle.ts";
 import { verdictOnUnknown } from "./verdict.ts";
 import { completeOrders } from "./versions.ts";
+import { StillArriving } from "../../sources/source.ts";
 
 const LINES_PER_BATCH = 2000;
 const ORDERS_PER_PAGE = 1000;
@@ -34,6 +35,13 @@ interface Entry {
   isFirst: boolean;
 }
 
+export interface StoreContext {
+  feed: string;
+  signal?: AbortSignal;
+  /** Names an earlier file that is still to be stored, which may hold the order that is to be changed. */
+  reasonToWait?(sql: Sql): Promise<string | undefined>;
+}
+
 export class OrderStore implements Disposable {
   private sources: Source[] = [];
   private entries: Entry[] = [];
@@ -43,15 +51,20 @@ export class OrderStore implements Disposable {
   private writing: Promise<unknown> = Promise.resolve();
   private proposals = new SpillingMap();
 
-  constructor(private sql: Sql, private feed: string, private signal?: AbortSignal) {}
+  private waitsFor?: Promise<string | undefined>;
+
+  constructor(private sql: Sql, private context: StoreContext) {}
 
   /** Returns the function that takes a document's pieces. Two documents with the same order need `settle` between. */
   open(intake: Intake, member?: string): (pieces: OrderPiece[]) => Promise<void> {
     const source: Source = { number: this.sources.length, intake, member, ids: [], isAdded: [] };
     this.sources.push(source);
     return async (pieces) => {
-      this.signal?.throwIfAborted();
+      this.context.signal?.throwIfAborted();
       for (const piece of pieces) {
+        // This is asked before the order is looked up, so that no file can slip in between.
+        if (piece.action !== "new") await (this.waitsFor ??= this.context.reasonToWait?.(this.sql));
+        if (piece.action === "change") await this.assertTurn();
         const isFirst = piece.index === source.ids.length;
         if (isFirst) source.ids.push(null);
         this.entries.push({ piece, source, isFirst });
@@ -80,6 +93,12 @@ export class OrderStore implements Disposable {
 
   [Symbol.dispose](): void {
     this.proposals[Symbol.dispose]();
+  }
+
+  /** Whole orders may come in any order, since the newest wins. Changed lines, and an order before its change, may not. */
+  private async assertTurn(): Promise<void> {
+    const reason = await this.waitsFor;
+    if (reason) throw new StillArriving(reason);
   }
 
   /** Lines follow their orders one batch later, so that the database never stands idle while row ids travel back. */
@@ -120,7 +139,7 @@ export class OrderStore implements Disposable {
       added.lines.length > 0 && addLines(sql, added),
       proposed.lines.length > 0 && proposeLines(sql, proposed),
       repeats.length > 0 && recordRepeats(sql, repeats),
-      recordEvents(sql, this.feed, stored),
+      recordEvents(sql, this.context.feed, stored),
     ]));
   }
 
@@ -138,10 +157,11 @@ export class OrderStore implements Disposable {
   private async settlePage(page: [Source, Proposal][]): Promise<void> {
     const [added, known]: Case[][] = [[], []];
     for (const [{ intake, isAdded }, proposal] of page) {
+      if (proposal.id === null) await this.assertTurn();
       if (proposal.id === null) intake.outcomes.add(proposal, verdictOnUnknown(proposal, intake));
       else (isAdded[proposal.index] ? added : known).push({ proposal, intake });
     }
     if (added.length > 0) await completeOrders(this.sql, added);
-    if (known.length > 0) await settle(this.sql, this.feed, known);
+    if (known.length > 0) await settle(this.sql, this.context.feed, known);
   }
 }

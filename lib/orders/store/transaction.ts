@@ -1,5 +1,5 @@
 import type { Database, Sql } from "../../database/database.ts";
-import { OrderStore } from "./store.ts";
+import { OrderStore, type StoreContext } from "./store.ts";
 
 const KEEP_ALIVE_MS = 20_000;
 const DEADLOCK = "40P01";
@@ -7,8 +7,8 @@ const ATTEMPTS = 3;
 
 /** Runs `write` in a transaction. It starts again if two files, with the same orders in another sequence, block each other. */
 export async function withOrderStore<Result>(
-  { database, signal }: { database: Database; signal?: AbortSignal },
-  feed: string,
+  database: Database,
+  context: StoreContext,
   write: (store: OrderStore, sql: Sql) => Promise<Result>,
 ): Promise<Result> {
   for (let attempt = 1;; attempt++) {
@@ -22,7 +22,7 @@ export async function withOrderStore<Result>(
           await sql`
             select set_config('enable_seqscan', 'off', true), set_config('enable_hashjoin', 'off', true),
               set_config('enable_mergejoin', 'off', true)`;
-          using store = new OrderStore(sql, feed, signal);
+          using store = new OrderStore(sql, context);
           return await write(store, sql);
         } finally {
           clearInterval(keepAlive);
