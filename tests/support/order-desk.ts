@@ -1,0 +1,85 @@
+/** Runs intake in this process, on files whose rows can add, replace, change and cancel orders. */
+import { join } from "node:path";
+import { loadSettings } from "../../jobs/all.ts";
+import { intake } from "../../jobs/intake-poll.ts";
+import { openDatabase } from "../../lib/database/database.ts";
+import { RunResult } from "../../lib/ledger/run-result.ts";
+import { recordRun } from "../../lib/ledger/runs.ts";
+import { pollFeeds } from "../../lib/pipeline/poll.ts";
+import { Sources } from "../../lib/sources/sources.ts";
+import { greenfield } from "./hub.ts";
+
+const COLUMNS = ["id", "action", "date", "line", "lineAction", "sku", "name", "qty", "price", "unit", "shipping", "to"];
+
+export const mapperWith = (fields = "") =>
+  `export default {
+  supplier: "ACME",
+  format: "csv",
+  fields: {
+    orderId: "id", action: "action", orderDate: "date", currency: { value: "USD" }, adjustment: "shipping",
+    lineId: "line", lineAction: "lineAction", sku: "sku", description: "name", quantity: "qty", unit: "unit",
+    unitPrice: (row) => row.text("price") === "?" ? null : row.text("price"), ${fields}
+  },
+  extra: { order: { shipTo: "to" } },
+};`;
+
+/** A row of a whole order. */
+export const row = (id, qty = 1, more = {}) => ({ id, date: "2026-06-23", line: 1, sku: "A", qty, price: 2, ...more });
+
+export const csvOf = (rows) =>
+  [COLUMNS, ...rows.map((row) => COLUMNS.map((name) => row[name] ?? ""))].map((cells) => `${cells.join()}\n`).join("");
+
+export async function openDesk(hub) {
+  await hub.query("select");
+  const { database: address } = hub.settings;
+  const database = await openDatabase(address.startsWith("embedded:") ? join(hub.folder, "db") : new URL(address));
+  let [mappers, age] = [0, 1e6];
+  const desk = {
+    database,
+    /** Each mapper gets a file of its own, since a process imports a file only once. */
+    async configure({ mapper = mapperWith(), ...keys } = {}) {
+      const feed = {
+        ...greenfield,
+        pattern: "(.*)\\.(csv|zip)",
+        mapper: hub.write(`${++mappers}.ts`, mapper),
+        ...keys,
+      };
+      hub.configure({ intake: { acme: feed } });
+      desk.settings = await loadSettings(join(hub.folder, "filehub.toml"));
+    },
+    /** Each upload is newer than the one before. */
+    upload: (name, content) => hub.upload(`in/${name}`, Array.isArray(content) ? csvOf(content) : content, age -= 5),
+    /** One worker's run. It returns the files by name. */
+    async run(job = intake) {
+      const { settings } = desk;
+      const run = { id: crypto.randomUUID(), job: "intake", settings, database, signal: new AbortController().signal };
+      const result = new RunResult("intake", run.id);
+      await using sources = new Sources(settings);
+      await recordRun(run, result, () => pollFeeds(run, result, job, [settings.feed("acme", job.keys)], sources));
+      if (result.exitCode !== 0) throw new Error(`The run failed: ${JSON.stringify(result)}`);
+      return Object.fromEntries(result.files.map((file) => [file.name, file]));
+    },
+    /** Uploads a file and runs. It returns the ledger's record of it. */
+    async send(name, content) {
+      desk.upload(name, content);
+      await desk.run();
+      return await desk.file(name);
+    },
+    async file(name) {
+      const [file] = await database.sql`
+        select id, outcome, reason, report from filehub_arrivals where name = ${name} order by id desc limit 1`;
+      return file;
+    },
+    /** Each order as "number vVERSION status total: quantity sku, …". */
+    async book(prefix = "") {
+      const rows = await database.sql`
+        select concat(order_id, ' v', version, ' ', status, ' ', coalesce(order_total::text, '?'), ': ', (
+          select string_agg(quantity || ' ' || sku, ', ' order by line_number) from order_lines where order_id = orders.id
+        )) from orders where starts_with(order_id, ${prefix}) order by order_id collate "C"`.values();
+      return rows.flat();
+    },
+    [Symbol.asyncDispose]: () => database[Symbol.asyncDispose](),
+  };
+  await desk.configure();
+  return desk;
+}
