@@ -43,7 +43,9 @@ async function inTurn(bench: Bench, scale: number, runs: number): Promise<Compar
     for (const side of sides) {
       const name = side.rival?.name ?? "filehub";
       const { fingerprint, ...run } = await runOnce(bench, inputs, folder, side.rival);
-      assert.equal(fingerprint, expected ??= fingerprint, `${name} did not deliver what filehub's first run did`);
+      if (side.rival?.runs !== "plain") {
+        assert.equal(fingerprint, expected ??= fingerprint, `${name} did not deliver what filehub's first run did`);
+      }
       const work = run.workSeconds ? ` (${run.workSeconds.toFixed(2)} s without start-up)` : "";
       console.error(`${inputs.title}: ${name}, ${run.seconds.toFixed(2)} s${work}`);
       side.runs.push(run);
@@ -62,16 +64,15 @@ async function runOnce(
 ): Promise<Measurement & { fingerprint: string }> {
   await using site = await Site.open(services);
   await site.serveBySftp(work.roundTripMs);
-  const setup = await inputs.setUp(site);
+  const setup = await inputs.setUp(site, rival?.runs === "plain");
   if (typeof rival?.runs === "function") {
     return { ...await site.measure(rival.runs(site, folder)), fingerprint: await setup.delivered() };
   }
   site.upload(`${folder}/upload`);
-  const run = await site.measure(
-    rival ? camel.command(site, { ...setup.camel, ...rival.runs }) : site.filehub(work.job),
-  );
+  const route = rival?.runs === "plain" ? undefined : rival?.runs;
+  const run = await site.measure(route ? camel.command(site, { ...setup.camel, ...route }) : site.filehub(work.job));
   // Camel deletes a marker, where filehub archives it.
-  const archived = readdirSync(`${folder}/upload`).filter((name) => !rival || !name.endsWith(".ok"));
+  const archived = readdirSync(`${folder}/upload`).filter((name) => !route || !name.endsWith(".ok"));
   assert.deepEqual(site.list("in"), [], "files were left behind");
   assert.deepEqual(site.list("processed"), archived.sort(), "the archive differs from the upload");
   return { ...run, fingerprint: await setup.delivered() };

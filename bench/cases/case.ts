@@ -8,8 +8,11 @@ export interface Rival {
   target: number;
   /** Whether the rival's time includes its start-up. */
   withStartUp?: boolean;
-  /** A Camel route's options, or the command line of a baseline that reads no file server. */
-  runs: CamelOptions | ((site: Site, inputs: string) => string[]);
+  /**
+   * A Camel route's options, or the command line of a baseline that reads no file server. "plain" is filehub itself,
+   * set up without the feature that the case is about.
+   */
+  runs: CamelOptions | ((site: Site, inputs: string) => string[]) | "plain";
 }
 
 /** One run's set-up, the same for every side. */
@@ -22,7 +25,7 @@ export interface Setup {
 
 export interface Inputs {
   title: string;
-  setUp(site: Site): Setup | Promise<Setup>;
+  setUp(site: Site, isPlain: boolean): Setup | Promise<Setup>;
 }
 
 export interface Case {

@@ -1,49 +1,90 @@
 import assert from "node:assert/strict";
+import { saxonJars } from "../../tests/support/services/jars.ts";
 import { writeCrmExport } from "../crm-export.ts";
 import { Receiver } from "../receiver.ts";
 import { projectPath } from "../site.ts";
-import { type Case, counted, type Inputs, scaled } from "./case.ts";
+import { type Case, counted, type Inputs, type Rival, scaled } from "./case.ts";
 
 const RECORDS_PER_PART = 1000;
 const POSTS_IN_FLIGHT = 2;
-const stylesheet = projectPath("mappers/crm-leads.xsl");
+const WHOLE = { route: "xslt-split", download: "stream", jvm: "-XX:+UseParallelGC -Xms12g -Xmx12g" };
+const SPLIT_FIRST = { route: "split-xslt", download: "stream" };
+
+interface Keys {
+  split: string;
+  stylesheet?: string;
+  saxon?: string[];
+}
 
 export const CONTACTS = { split: "/export/contacts/contact" };
-export const LEADS = { stylesheet, records: CONTACTS.split, split: "/leads/lead" };
+export const LEADS = {
+  stylesheet: projectPath("mappers/crm-leads.xsl"),
+  records: CONTACTS.split,
+  split: "/leads/lead",
+};
+
+const leadsBy = (name: string): Keys => ({ ...LEADS, stylesheet: projectPath(`bench/stylesheets/${name}.xsl`) });
+const AGAINST_PLAIN: Rival = { name: "filehub, on the plain XSLT case", target: 1 / 1.4, runs: "plain" };
 
 export const xslt: Case = {
   job: "transform",
   maxMegabytes: 300,
   rivals: [
-    {
-      name: "Camel: Saxon, then xtokenize",
-      target: 2,
-      runs: { route: "xslt-split", download: "stream", jvm: "-XX:+UseParallelGC -Xms12g -Xmx12g" },
-    },
-    { name: "Camel: xtokenize, then Saxon in parallel", target: 1, runs: { route: "split-xslt", download: "stream" } },
+    { name: "Camel: Saxon, then xtokenize", target: 2.8, runs: WHOLE },
+    { name: "Camel: xtokenize, then Saxon in parallel", target: 1.3, runs: SPLIT_FIRST },
   ],
   generate: (folder, scale) => crmExport(folder, scale, "XSLT, split, POST", LEADS),
 };
 
+export const xsltByRules: Case = {
+  job: "transform",
+  maxMegabytes: 300,
+  rivals: [
+    { name: "Camel: Saxon, then xtokenize", target: 2, runs: WHOLE },
+    { name: "Camel: xtokenize, then Saxon in parallel", target: 1, runs: SPLIT_FIRST },
+  ],
+  generate: (folder, scale) => crmExport(folder, scale, "XSLT by template rules, split, POST", leadsBy("rules")),
+};
+
+export const xslt2: Case = {
+  job: "transform",
+  maxMegabytes: 500,
+  rivals: [{ name: "Camel: Saxon, then xtokenize", target: 1.6, runs: WHOLE }],
+  generate: async (folder, scale) =>
+    crmExport(folder, scale, "XSLT 2.0 on Saxon-HE, split, POST", {
+      ...leadsBy("version-2"),
+      saxon: await saxonJars(),
+    }),
+};
+
+export const xsltNumbered: Case = {
+  job: "transform",
+  maxMegabytes: 300,
+  rivals: [AGAINST_PLAIN],
+  generate: (folder, scale) => crmExport(folder, scale, "XSLT with a count and positions", leadsBy("numbered")),
+};
+
 export const split: Case = {
   job: "transform",
-  rivals: [{ name: "Camel: xtokenize", target: 3, runs: { route: "split", download: "stream" } }],
+  maxMegabytes: 300,
+  rivals: [{ name: "Camel: xtokenize", target: 1.5, runs: { route: "split", download: "stream" } }],
   generate: (folder, scale) => crmExport(folder, scale, "split and POST", CONTACTS),
 };
 
-async function crmExport(folder: string, scale: number, work: string, keys: { split: string }): Promise<Inputs> {
+async function crmExport(folder: string, scale: number, work: string, own: Keys): Promise<Inputs> {
   const megabytes = scaled(1000, scale);
   const contacts = await writeCrmExport(`${folder}/crm.xml`, megabytes * 1e6);
   return {
     title: `${counted(megabytes)} MB of XML: ${work}`,
-    setUp(site) {
+    setUp(site, isPlain) {
+      const keys = isPlain ? LEADS : own;
       const receiver = site.stack.use(new Receiver());
       const deliver = { url: receiver.url, concurrency: POSTS_IN_FLIGHT };
       site.addFeed("transform", { ...keys, pattern: ".*\\.xml", max_records: RECORDS_PER_PART, deliver });
       return {
         camel: {
           filter: "includeExt=xml",
-          stylesheet,
+          stylesheet: keys.stylesheet ?? "",
           receiver: receiver.url,
           records: RECORDS_PER_PART,
           threads: POSTS_IN_FLIGHT,

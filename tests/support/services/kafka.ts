@@ -1,12 +1,11 @@
 import assert from "node:assert/strict";
-import { existsSync } from "node:fs";
-import { fileURLToPath } from "node:url";
 import pRetry from "p-retry";
 import { type Certificates, makeCertificates } from "./certificates.ts";
 import { Daemon, findProgram, freePort, HOST, owning, properties, run, scratchFolder } from "./process.ts";
+import { fetchJars } from "./jars.ts";
 
 const VERSION = "4.2.0";
-const CACHE = fileURLToPath(new URL("../../../.cache", import.meta.url));
+
 const USER = "filehub";
 const PASSWORD = "kafka-test-password";
 const LISTENERS = { plain: "PLAINTEXT", tls: "SSL", sasl: "SASL_PLAINTEXT", saslTls: "SASL_SSL" };
@@ -33,7 +32,12 @@ export type Kafka = Awaited<ReturnType<typeof startKafka>>;
 /** A real Apache Kafka broker in KRaft mode. `ports.proxied` is the target for a proxy on `proxyPort`. */
 export async function startKafka(options: KafkaOptions = {}) {
   const kcat = findProgram("kcat", "kcat");
-  const java = [findProgram("java", "default-jre-headless"), "-Xmx768m", "-cp", `${await fetchJars()}/*`];
+  const java = [
+    findProgram("java", "default-jre-headless"),
+    "-Xmx768m",
+    "-cp",
+    `${await fetchJars(`kafka-${VERSION}`, "org.apache.kafka", "kafka_2.13", VERSION)}/*`,
+  ];
   await using stack = new AsyncDisposableStack();
   const folder = await scratchFolder(stack, "kafka");
   const names = [...Object.keys(LISTENERS), "proxied", "controller"];
@@ -139,29 +143,4 @@ async function brokerSettings(folder: string, ports: Ports, tls: Certificates, o
     "group.initial.rebalance.delay.ms": 0,
     ...options.settings,
   });
-}
-
-/** The broker's jars come from Maven Central once, and are kept in .cache. */
-async function fetchJars(): Promise<string> {
-  const jars = `${CACHE}/kafka-${VERSION}`;
-  if (existsSync(jars)) return jars;
-  const maven = findProgram("mvn", "maven");
-  await Deno.mkdir(CACHE, { recursive: true });
-  await using stack = new AsyncDisposableStack();
-  const project = await Deno.makeTempDir({ dir: CACHE });
-  stack.defer(() => Deno.remove(project, { recursive: true }));
-  await Deno.writeTextFile(
-    `${project}/pom.xml`,
-    `<project>
-      <modelVersion>4.0.0</modelVersion>
-      <groupId>filehub</groupId><artifactId>test-broker</artifactId><version>1</version>
-      <dependencies><dependency>
-        <groupId>org.apache.kafka</groupId><artifactId>kafka_2.13</artifactId><version>${VERSION}</version>
-      </dependency></dependencies>
-    </project>`,
-  );
-  await run([maven, "-q", "-B", "dependency:copy-dependencies", "-DoutputDirectory=jars"], { cwd: project });
-  // Another test may have finished the same download first.
-  if (!existsSync(jars)) await Deno.rename(`${project}/jars`, jars);
-  return jars;
 }
