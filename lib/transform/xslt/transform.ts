@@ -34,7 +34,7 @@ export async function openTransformer(path: string, engine: Engine): Promise<Rou
   await engine.compile(program).catch((error) => {
     throw error instanceof SettingsError ? new SettingsError(correctLine(error.message, stylesheet)) : error;
   });
-  const planner = new Planner(stylesheet);
+  const planner = new Planner(stylesheet, name);
   return { engine: name, run: (task) => transform({ ...task, engine, program, stylesheet, planner }) };
 }
 

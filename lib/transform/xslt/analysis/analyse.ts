@@ -13,6 +13,8 @@ export interface Analysis {
   edits: Edit[];
   /** Whether a record's output may depend on what follows the last record. */
   readsTrailer: boolean;
+  /** Whether records may write text straight into the element that they share. */
+  sharesText: boolean;
 }
 
 /** Throws an `Obstacle` that names what rules batches out, with its line. */
@@ -20,5 +22,5 @@ export function analyse(stylesheet: Stylesheet, shape: Shape): Analysis {
   const input = new Input(shape);
   const totals = new Totals(stylesheet, new Program(stylesheet, input).start);
   new Program(stylesheet, input, totals).run();
-  return { totals: totals.all, edits: totals.edits, readsTrailer: input.isTrailerRead };
+  return { totals: totals.all, edits: totals.edits, readsTrailer: input.isTrailerRead, sharesText: input.isTextShared };
 }

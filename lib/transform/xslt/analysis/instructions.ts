@@ -10,32 +10,17 @@ import { lastStepsOf, select } from "./expressions.ts";
 import { CURRENT_GROUP } from "./functions.ts";
 import { Obstacle } from "../obstacle.ts";
 import { alternativesOf, match } from "./patterns.ts";
-import { ELSEWHERE, inOneRecord, type Place, spansRecords } from "./places.ts";
-import type { Program } from "./program.ts";
-import { type Bindings, inspect, read, type Scope } from "./scope.ts";
+import { ELSEWHERE, type Place } from "./places.ts";
+import { addAttribute, addText, captured, copy, copyOne, type Flow, iterate, once, writing } from "./flow.ts";
+import { type Bindings, inspect, read } from "./scope.ts";
 import { expressionsIn, fullName, parseXPath } from "./xpath.ts";
-
-export interface Flow extends Scope {
-  declarations: Program;
-  mode: string;
-  /** The template rule in force, for xsl:apply-imports and xsl:next-match. */
-  rule?: XsltElement;
-  /** What the caller passed. */
-  passed: Bindings;
-  tunnel: Bindings;
-  /** Why the records may not be gone through here: "inside xsl:variable". */
-  barred?: string;
-  /** Output goes to the element that all the records share, so an attribute would depend on the last of them. */
-  inSharedElement?: boolean;
-  /** xsl:sequence hands back the input's own nodes, which the analysis would lose sight of. */
-  keepsNodes?: boolean;
-}
 
 const MAKING_TEXT = new Set(["value-of", "text", "attribute", "namespace", "comment", "processing-instruction"]);
 
 export function runBody(parent: XsltElement, outer: Flow): number {
   let flow = { ...outer, element: parent };
   let passes = 0;
+  if (parent.text.trim()) addText(flow);
   if (parent.expandsText) readAll(expressionsIn(parent.text).flatMap((node) => select(node, flow)), flow);
   for (const element of parent.children) {
     const here = { ...flow, element };
@@ -58,31 +43,6 @@ export function valueOf(flow: Flow): Place[] {
   return isAtomic(as) ? [...readAll(places, flow), ELSEWHERE] : places;
 }
 
-/** Goes through places as xsl:for-each and xsl:apply-templates do. `xpath` is what selected them. */
-export function iterate(places: Place[], flow: Flow, visit: (flow: Flow) => number, xpath?: string): number {
-  const acrossRecords = spansRecords(places);
-  if (acrossRecords) startPass(flow);
-  let passes = Number(acrossRecords);
-  const positions = !acrossRecords ? "exact" : xpath ? { xpath, scope: flow } : "unknown";
-  for (const place of places) {
-    const isAroundRecords = flow.isAroundRecords || !flow.barred && place.zone === "header";
-    const context = inOneRecord(place);
-    const barred = place.zone === "ancestor" ? flow.barred : flow.barred ?? "once for each of some other nodes";
-    const inSharedElement = place.everyRecord || flow.inSharedElement;
-    passes = once(
-      passes + visit({ ...flow, context, current: context, positions, barred, inSharedElement, isAroundRecords }),
-    );
-  }
-  return passes;
-}
-
-export function copy(places: Place[], flow: Flow): number {
-  const whole = places.map((place) => place.zone === "ancestor" ? 1 : 0);
-  if (whole.includes(1)) startPass(flow);
-  const others = iterate(places, flow, (inner) => inner.context.kind === "attribute" ? addAttribute(inner) : 0);
-  return once(whole.reduce((sum, passes) => sum + passes, others));
-}
-
 function run(flow: Flow): number {
   const { element, declarations } = flow;
   readAttributes(writing(flow));
@@ -95,7 +55,7 @@ function run(flow: Flow): number {
       return runInNewElement(flow);
     case "copy":
       if (element.attributes.select) break;
-      if (flow.context.kind === "attribute") addAttribute(flow);
+      copyOne(flow);
       return runInNewElement(flow);
     case "copy-of":
       return copy(walked(flow), flow);
@@ -129,6 +89,7 @@ function run(flow: Flow): number {
         (inner) => Math.max(0, ...element.children.map((part) => runBody(part, inner))),
       );
     case "number":
+      addText(flow);
       if (element.attributes.value) readAll(selected(flow, "value"), flow);
       else checkNumbering(flow);
       return 0;
@@ -162,6 +123,7 @@ function runInNewElement(flow: Flow): number {
 
 function makeText(flow: Flow): number {
   if (is(flow.element, "attribute", "namespace")) addAttribute(flow);
+  if (is(flow.element, "value-of", "text")) addText(flow);
   readAll(selected(flow), flow);
   return runBody(flow.element, captured(flow));
 }
@@ -216,24 +178,6 @@ function readAttributes(flow: Flow): void {
   }
 }
 
-function addAttribute({ inSharedElement }: Flow): number {
-  if (inSharedElement) throw new Obstacle("an attribute that records add to one shared element");
-  return 0;
-}
-
-function startPass({ barred }: Flow): void {
-  if (barred) throw new Obstacle(`going through the records ${barred}`);
-}
-
-function once(passes: number): number {
-  if (passes > 1) throw new Obstacle("a second pass over the records");
-  return passes;
-}
-
-function captured(flow: Flow): Flow {
-  return { ...flow, barred: `inside ${flow.element.tag}`, inSharedElement: false, keepsNodes: false };
-}
-
 function selected(flow: Flow, attribute = "select"): Place[] {
   const xpath = flow.element.attributes[attribute];
   return xpath ? select(parseXPath(xpath), flow) : [];
@@ -242,11 +186,6 @@ function selected(flow: Flow, attribute = "select"): Place[] {
 function walked(flow: Flow, xpath = flow.element.attributes.select): Place[] {
   const node = parseXPath(xpath);
   return select(node, { ...flow, walked: flow.barred ? [] : lastStepsOf(node) });
-}
-
-/** For text that goes straight to the result. */
-function writing(flow: Flow): Flow {
-  return { ...flow, isAroundRecords: flow.isAroundRecords || !flow.barred };
 }
 
 function readAll(places: Place[], { element }: Flow): Place[] {

@@ -73,6 +73,7 @@ export function ancestorsOf(place: Place): Place[] {
 
 export class Input {
   isTrailerRead = false;
+  isTextShared = false;
 
   constructor(private readonly shape: Shape) {}
 

@@ -2,11 +2,12 @@
 
 import { EXSLT_FUNCTIONS, is, type Stylesheet, XSLT, type XsltElement } from "../stylesheet.ts";
 import { select } from "./expressions.ts";
-import { copy, type Flow, isAtomic, iterate, modeNamed, nameOf, runBody, valueOf } from "./instructions.ts";
+import { copy, copyOne, type Flow, iterate, type Templates } from "./flow.ts";
+import { isAtomic, modeNamed, nameOf, runBody, valueOf } from "./instructions.ts";
 import { Obstacle } from "../obstacle.ts";
 import { alternativesOf, byRank, match, type Rule, rulesOf } from "./patterns.ts";
 import { ELSEWHERE, type Input, keyOf, type Place, ROOT } from "./places.ts";
-import { type Bindings, type Declarations, inspect, read, type Scope, type TotalFinder } from "./scope.ts";
+import { type Bindings, inspect, read, type Scope, type TotalFinder } from "./scope.ts";
 import { fullName, parseXPath } from "./xpath.ts";
 
 const DECLARATIONS = new Set([
@@ -15,7 +16,7 @@ const DECLARATIONS = new Set([
 ]);
 const MAX_TEMPLATE_VISITS = 20_000;
 
-export class Program implements Declarations {
+export class Program implements Templates {
   readonly start: Flow;
   #rules: Rule[];
   #globals = new Map<string, Place[]>();
@@ -154,6 +155,7 @@ export class Program implements Declarations {
       .map(({ attributes }) => attributes["on-no-match"]);
     if (onNoMatch.includes("deep-copy") && onNoMatch.length > 1) throw new Obstacle("several xsl:mode for one mode");
     if (onNoMatch.includes("deep-copy")) return copy([context], flow);
+    if (context.kind === "text") copyOne(flow);
     const axes = onNoMatch.some((action) => action?.startsWith("shallow")) ? ["attribute", "child"] : ["child"];
     const places = axes.flatMap((axis) => input.step(context, axis, { kind: "any" }));
     const inSharedElement = flow.inSharedElement && !onNoMatch.includes("shallow-copy");

@@ -5,7 +5,8 @@ import type { Content } from "../../../formats/content.ts";
 import { type Piece, type Range, RangeReader, sizeOf } from "../../ranges.ts";
 import { analyse, type Analysis, type Shape } from "../analysis/analyse.ts";
 import { Obstacle } from "../obstacle.ts";
-import type { Stylesheet } from "../stylesheet.ts";
+import type { EngineName } from "../engine.ts";
+import { is, isYes, type Stylesheet } from "../stylesheet.ts";
 import type { Outline } from "./surveyor.ts";
 
 const MAX_FRAME_BYTES = 4_000_000;
@@ -18,7 +19,7 @@ export class Planner {
   /** A feed's files mostly have one shape. */
   #last?: { key: string; analysis: Analysis };
 
-  constructor(private readonly stylesheet: Stylesheet) {}
+  constructor(private readonly stylesheet: Stylesheet, private readonly engine: EngineName) {}
 
   /** Throws an `Obstacle` if batches are ruled out. */
   async plan(input: Content, outline: Outline, signal: AbortSignal): Promise<Plan> {
@@ -49,6 +50,11 @@ export class Planner {
   #analyse(shape: Shape): Analysis {
     const key = JSON.stringify(shape, (_, value) => value instanceof Set ? [...value] : value);
     if (this.#last?.key !== key) this.#last = { key, analysis: analyse(this.stylesheet, shape) };
+    // Saxon's indenting of text depends on the text before it, which a batch has not seen.
+    const indents = this.stylesheet.declarations.some((each) => is(each, "output") && isYes(each.attributes.indent));
+    if (this.#last.analysis.sharesText && indents && this.engine !== "libxslt") {
+      throw new Obstacle('indent="yes" with text between the records');
+    }
     return this.#last.analysis;
   }
 }
