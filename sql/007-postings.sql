@@ -40,10 +40,20 @@ create table filehub_receipts (
   constraint refusal_has_body check ((refusal is null) = (refused_body is null))
 );
 
--- The times that receivers have named in Retry-After.
+-- The times that web services have named in Retry-After, by a hash of the service's address.
 create table filehub_pauses (
-  destination text primary key,
+  service text primary key,
   not_before timestamptz not null
+);
+
+-- The ETag and Last-Modified of each page of a URL feed's latest download.
+create table filehub_validators (
+  feed text primary key,
+  -- A hash of the address and the other settings that decide what is downloaded.
+  request text not null,
+  sha256 text not null,
+  pages jsonb not null,
+  downloaded_at timestamptz not null default now()
 );
 
 insert into filehub_postings (feed, arrival_id, started_over, file_name, file_sha256, seed, parts, attempted_at)

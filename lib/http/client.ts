@@ -40,7 +40,7 @@ export class HttpClient {
 
   async #askWithCredentials(request: Request, mayRenew = true): Promise<Answer> {
     const { username, password } = this.access.url;
-    const url = Object.assign(new URL(request.url), { username, password });
+    const url = username || password ? Object.assign(new URL(request.url), { username, password }) : request.url;
     const token = await this.#tokens?.current(request);
     const headers = { ...request.headers, ...this.access.headers, ...(token && { Authorization: `Bearer ${token}` }) };
     const answer = await ask(this.#own, { ...request, url, headers });

@@ -91,6 +91,8 @@ function keepHeaderSecret(value: string): string {
   const [, scheme, token = ""] = value.match(/^(Bearer|Basic|Token) +(.+)/i) ?? [];
   keepSecret(token);
   if (/basic/i.test(scheme)) Buffer.from(token, "base64").toString().split(/:(.*)/).forEach(keepOutOfAnswers);
-  for (const [, inner] of value.matchAll(/[ =]"?([^\s;,"]+)/g)) keepOutOfAnswers(inner);
+  for (const word of value.split(/[\s;,]+/).slice(token ? 1 : 0)) {
+    keepOutOfAnswers(word.replace(/^[\w-]+=(?=[^=])|"/g, ""));
+  }
   return token ? value : keepOutOfAnswers(value);
 }

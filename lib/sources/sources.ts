@@ -21,7 +21,9 @@ export class Sources implements AsyncDisposable {
   of(feed: Feed): Promise<Source> {
     return this.sources.getOrInsertComputed(feed.name, async () => {
       const address = this.settings.server(feed.server);
-      if (address.scheme === "http") return this.resources.use(new (await import("./url.ts")).UrlSource(feed, address));
+      if (address.scheme === "http") {
+        return this.resources.use(new (await import("./url/url.ts")).UrlSource(feed, address, this.settings));
+      }
       return new FolderSource({ feed, server: this.server(feed.server), ...this.neighbours.of(feed) });
     });
   }

@@ -5,6 +5,7 @@ import { openDatabase } from "../../lib/database/database.ts";
 import { RunResult } from "../../lib/ledger/run-result.ts";
 import { recordRun } from "../../lib/ledger/runs.ts";
 import { pollFeeds } from "../../lib/pipeline/poll.ts";
+import { Sources } from "../../lib/sources/sources.ts";
 import { Hub } from "../support/hub.ts";
 import { startReceiver } from "../support/receiver.ts";
 
@@ -72,7 +73,12 @@ class Feed {
       database: this.database,
       signal: new AbortController().signal,
     };
-    await recordRun(run, result, () => pollFeeds(run, result, transform, [settings.feed(this.name, transform.keys)]));
+    await using sources = new Sources(settings);
+    await recordRun(
+      run,
+      result,
+      () => pollFeeds(run, result, transform, [settings.feed(this.name, transform.keys)], sources),
+    );
     return { ...result.files[0], files: result.files, errors: result.errors };
   }
 
@@ -89,8 +95,9 @@ class Feed {
     return fresh.flatMap(({ body }) => idsIn(body)).join(" ");
   }
 
-  [Symbol.asyncDispose]() {
-    return this.receiver[Symbol.asyncDispose]();
+  async [Symbol.asyncDispose]() {
+    await this.receiver[Symbol.asyncDispose]();
+    await this.source?.[Symbol.asyncDispose]();
   }
 }
 

@@ -5,6 +5,7 @@ import type { Destination } from "../../destinations/destination.ts";
 import { folderDestination } from "../../destinations/folder.ts";
 import { HttpDestination } from "../../destinations/http.ts";
 import { safeStem } from "../../file-names.ts";
+import { pauseOf, recordPause, serviceId } from "../../ledger/pauses.ts";
 import { transformDestination } from "../../settings/posting.ts";
 import type { Settings } from "../../settings/settings.ts";
 
@@ -38,7 +39,7 @@ export class Receiver {
       this.#destination = folderDestination(settings.resolve(deliver.folder));
       return;
     }
-    this.id = hash("sha256", `${deliver.url.origin}${deliver.url.pathname}`);
+    this.id = serviceId(deliver.url);
     this.#destination = new HttpDestination(deliver, settings, signal);
     this.concurrency = deliver.concurrency;
     this.goesOnAfterRefusal = deliver.on_refusal === "continue";
@@ -50,15 +51,8 @@ export class Receiver {
 
   /** Shares each Retry-After with other runs. It throws if the receiver has asked for a long wait that is not over. */
   async obeyPauses(sql: Sql): Promise<void> {
-    const service = this.#destination;
-    if (!(service instanceof HttpDestination)) return;
-    service.onRetryAfter = async (time) =>
-      void await sql`
-        insert into filehub_pauses (destination, not_before) values (${this.id}, ${time})
-        on conflict (destination) do update set not_before = greatest(filehub_pauses.not_before, excluded.not_before)`;
-    const [pause] = await sql`select not_before from filehub_pauses where destination = ${this.id}`;
-    if (pause) service.holdUntil(pause.not_before);
-    service.assertNotHeld();
+    if (!(this.#destination instanceof HttpDestination)) return;
+    this.#destination.pace.share(await pauseOf(sql, this.id), (time) => recordPause(sql, this.id, time));
   }
 
   send(part: Part): Promise<void> {

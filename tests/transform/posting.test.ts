@@ -1,0 +1,224 @@
+import assert from "node:assert/strict";
+import { readdirSync, readFileSync, renameSync, rmSync } from "node:fs";
+import { idsIn, openSite, shop } from "./site.ts";
+import { elementsIn } from "./support.ts";
+
+const BAD = [1, 2, 3, 4, 5, "bad", 7, 8];
+const GOOD = [1, 2, 3, 4, 5, 6, 7, 8];
+
+Deno.test("posting", async (test) => {
+  await using site = await openSite();
+  const { hub } = site;
+
+  /** A feed whose receiver took 1 to 4 of a.xml, and refused the next part. */
+  async function halfPosted(keys, deliver) {
+    const feed = await site.feed(keys, deliver);
+    assert.equal((await feed.send("a.xml", shop(BAD))).outcome, "rejected");
+    assert.equal(feed.taken(), "1 2 3 4");
+    return feed;
+  }
+
+  const sequels = {
+    "a corrected resend": ["a.xml", shop(GOOD), "5 6 7 8"],
+    "a corrected resend under another name, with another header": ["b.xml", shop(GOOD, "09:00"), "5 6 7 8"],
+    "a correction that shifts the parts": ["a.xml", shop([0, ...GOOD]), "0 5 6 7 8"],
+    "a correction that drops and reorders records": ["b.xml", shop([8, 4, 6, 2, 3]), "8 6"],
+    "a correction of an acknowledged record": ["a.xml", shop([1, "2b", 3, 4, 5, 6]), "2b 5 6"],
+    "a resend that has a record twice": ["a.xml", shop([1, 1, 2, 3, 4, 6]), "1 6"],
+    "an unrelated file of the same name": ["a.xml", shop([11, 12, 13]), "11 12 13"],
+    "an unrelated file that shares a part": ["b.xml", shop([1, 2, 13, 14, 15, 16]), "1 2 13 14 15 16"],
+  };
+  for (const [title, [name, content, expected]] of Object.entries(sequels)) {
+    await test.step(`after a refusal, ${title} posts ${expected}`, async () => {
+      await using feed = await halfPosted();
+      assert.equal((await feed.send(name, content)).outcome, "processed");
+      assert.equal(feed.taken(), expected);
+      assert.equal(
+        elementsIn(feed.receiver.accepted().map(({ body }) => body), "/shop/title").length,
+        feed.receiver.accepted().length,
+      );
+    });
+  }
+
+  await test.step("JSON parts are resumed by their records too", async () => {
+    await using feed = await halfPosted({ max_records: 4 }, { format: "json", wrap: "items" });
+    await feed.send("a.xml", shop([1, 0, 2, 3, 5, 4, 6, 7]));
+    assert.equal(feed.taken(), "0 5 6 7");
+    assert.equal(feed.receiver.requests[0].headers["content-type"], "application/json");
+  });
+
+  await test.step("the correction may come after other files, fail again, and find its feed renamed", async () => {
+    await using feed = await halfPosted();
+    await feed.send("a.xml", shop([11, 12]));
+    assert.equal((await feed.send("b.xml", shop([0, 1, 2, 3, 4, 5, "bad"]))).outcome, "rejected");
+    feed.name = "renamed";
+    feed.configure();
+    assert.match((await feed.send("c.xml", shop([0, ...GOOD]))).summary, /9 records in 5 parts, less 6 that/);
+    assert.equal(feed.taken(), "11 12 0 5 6 7 8");
+  });
+
+  await test.step("a record that changes and changes back is posted each time, under a new key", async () => {
+    await using feed = await site.feed({ max_records: 1 });
+    for (const price of ["low", "high", "low"]) await feed.send("a.xml", shop([price, "same", "bad"]));
+    assert.equal(feed.taken(), "low same high low");
+    const { requests } = feed.receiver;
+    assert.equal(new Set(requests.map(({ key }) => key)).size, requests.length);
+  });
+
+  await test.step("what follows the records is posted although they all have been", async () => {
+    await using feed = await site.feed();
+    const withTotal = (ids) => shop(ids).replace("</shop>", "<total>2</total></shop>");
+    await feed.send("a.xml", withTotal([1, 2, "bad"]));
+    await feed.send("a.xml", withTotal([1, 2]));
+    assert.equal(feed.taken(), "1 2");
+    assert.match(feed.receiver.accepted().at(-1).body, /<total>/);
+  });
+
+  await test.step("a large file's records are remembered when its delivery stops", async () => {
+    await using feed = await site.feed({ max_records: 20_000 });
+    const ids = Array.from({ length: 50_001 }, (_, index) => index);
+    await feed.send("a.xml", shop([...ids, "bad"]));
+    await feed.send("a.xml", shop(["new", ...ids]));
+    assert.deepEqual(feed.taken().split(" ").sort(), ["new", ...ids.map(String)].sort());
+  });
+
+  await test.step("with no fingerprints, as after a kill in a large file, a changed file waits for start_over", async () => {
+    await using feed = await halfPosted();
+    await site.database.sql`update filehub_receipts set fingerprints = null`;
+    const { outcome, reason } = await feed.send("a.xml", shop([0, ...GOOD]));
+    assert.deepEqual([outcome, feed.taken()], ["failed", ""]);
+
+    feed.configure({ start_over: Number(reason.match(/start_over = (\d+)/)[1]) });
+    feed.refuse(4, 403);
+    await feed.run();
+    feed.refuse();
+    await feed.run();
+    assert.equal(feed.taken(), "0 1 2 3 4 5 6 7 8");
+  });
+
+  await test.step("a part whose answer was lost keeps its key while the share is unmounted", async () => {
+    for (const lost of [1, 3]) {
+      await using feed = await site.feed();
+      feed.receiver.respond = ({ part }) => part === lost ? "hang up" : 200;
+      assert.equal((await feed.send("a.xml", shop(GOOD))).outcome, "failed");
+      renameSync(`${hub.drop}/${feed.folder}/a.xml`, `${hub.drop}/away.xml`);
+      await feed.run();
+      renameSync(`${hub.drop}/away.xml`, `${hub.drop}/${feed.folder}/a.xml`);
+      feed.refuse();
+      assert.equal((await feed.run()).outcome, "processed");
+      assert.equal(feed.taken(), "1 2 3 4 5 6 7 8");
+      assert.equal(new Set(feed.receiver.requests.map(({ key }) => key)).size, 4);
+    }
+  });
+
+  await test.step("a folder keeps the parts that it has, when a correction has others of the same numbers", async () => {
+    await using feed = await site.feed({}, { folder: "parts" });
+    const [{ seed }] = await feed.send("a.xml", shop([1, 2, 3])).then(() =>
+      site.database.sql`select seed from filehub_postings order by id desc`
+    );
+    assert.deepEqual(
+      readdirSync(`${hub.folder}/parts`).sort(),
+      [1, 2].map((part) => `a-${seed.slice(0, 8)}-${part}.xml`),
+    );
+
+    rmSync(`${hub.folder}/parts`, { recursive: true });
+    hub.write("parts", "a file in the folder's place");
+    assert.equal((await feed.send("b.xml", shop([4, 5, 6]))).outcome, "failed");
+    const [next] = await site.database.sql`select seed from filehub_postings order by id desc`;
+    const obstacle = `${hub.folder}/parts/b-${next.seed.slice(0, 8)}-2.xml`;
+    rmSync(`${hub.folder}/parts`);
+    Deno.mkdirSync(obstacle, { recursive: true });
+    assert.match((await feed.run()).reason, /1 of 2 parts/);
+    Deno.removeSync(obstacle);
+    await feed.send("b.xml", shop([0, 4, 5, 6]));
+    const parts = readdirSync(`${hub.folder}/parts`).map((name) => readFileSync(`${hub.folder}/parts/${name}`, "utf8"));
+    assert.deepEqual(parts.flatMap(idsIn).sort(), ["0", "4", "5", "6"]);
+  });
+
+  await test.step("a file whose parts equal the last delivery is skipped, unless start_over names that", async () => {
+    await using feed = await site.feed();
+    await feed.send("a.xml", shop([1, 2, 3]));
+    const { outcome, summary } = await feed.send("b.xml", `<!-- made again -->${shop([1, 2, 3])}`);
+    assert.deepEqual([outcome, feed.taken()], ["processed", "1 2 3"]);
+    assert.match(summary, /^Skipped: the same 3 records in 2 parts as the last delivery, a\.xml/);
+
+    feed.configure({ start_over: Number(summary.match(/file (\d+)/)[1]) });
+    for (const ids of [[1, 2, 3], [1, 2, 3], [1, 2, 4], [1, 2, 3]]) await feed.send("a.xml", shop(ids));
+    assert.equal(feed.taken(), "1 2 3 1 2 4 1 2 3");
+    assert.equal(new Set(feed.receiver.requests.map(({ key }) => key)).size, 8);
+  });
+
+  await test.step("Retry-After binds the next attempt, and later runs", async () => {
+    await using feed = await site.feed();
+    const times = [];
+    const answers = [1, 3600].map((seconds) => ({ status: 429, headers: { "Retry-After": String(seconds) } }));
+    feed.receiver.respond = () => (times.push(Date.now()), answers.shift());
+    await feed.send("a.xml", shop([1]));
+    await feed.run();
+    assert.ok(times[1] - times[0] >= 1000, `the second request came after ${times[1] - times[0]} ms`);
+    const { outcome, reason } = await feed.run();
+    assert.deepEqual([outcome, times.length], ["failed", 2]);
+    assert.match(reason, /asked for no request before/);
+
+    await site.database.sql`update filehub_pauses set not_before = now()`;
+    assert.equal((await feed.run()).outcome, "processed");
+  });
+
+  await test.step("a 200 that says no fails the file", async () => {
+    await using feed = await site.feed();
+    feed.receiver.respond = () => ({ status: 200, body: '{"success":false,"message":"Quota used up"}' });
+    const { outcome, reason } = await feed.send("a.xml", shop([1]));
+    assert.equal(outcome, "failed");
+    assert.match(reason, /Quota used up/);
+    feed.configure({}, { success: false });
+    assert.equal((await feed.run()).outcome, "processed");
+  });
+
+  await test.step("the receiver's answer is for operators, and shows none of our credentials", async () => {
+    await using feed = await site.feed();
+    const url = `${feed.receiver.url.replace("//", "//hub:pa%2Fss-1@")}?sig=s%2Fig-2&v=1`;
+    feed.configure({}, { url, headers: { "X-Client": "client-3", Cookie: "lang=en; session=cookie-4" } });
+    feed.receiver.respond = ({ path, headers }) => {
+      const query = Object.fromEntries(new URL(path, url).searchParams);
+      const session = headers.cookie.split("session=")[1];
+      const login = atob(headers.authorization.slice("Basic ".length));
+      const echo = JSON.stringify({ error: "Bad lead", path, query, session, login, headers });
+      return { status: 400, body: echo.replaceAll("/", "\\/") };
+    };
+    const { reason } = await feed.send("a.xml", shop([1]));
+    assert.match(reason, /Bad lead.*x-client/);
+    assert.doesNotMatch(reason, new RegExp(`ss-1|ig-2|client-3|cookie-4|${btoa("hub:pa/ss-1")}`));
+    assert.match(hub.download(`${feed.folder}/errors/a.xml.error.txt`), /refused part 1, with status 400/);
+    assert.doesNotMatch(hub.download(`${feed.folder}/errors/a.xml.error.txt`), /Bad lead|127\.0/);
+  });
+
+  await test.step("with on_refusal, the other parts go on, and the refused one can be sent alone", async () => {
+    await using feed = await site.feed({}, { on_refusal: "continue" });
+    assert.equal((await feed.send("a.xml", shop(BAD))).outcome, "processed");
+    assert.equal(feed.taken(), "1 2 3 4 7 8");
+    assert.match(hub.download(`${feed.folder}/processed/a.xml.report.txt`), /refused part 3 of 4\.\s*$/);
+
+    const refused = (...args) => hub.run("refused", "--feed", feed.name, "--json", ...args);
+    const [{ name, answer }] = (await refused("--out", "mend")).json;
+    assert.match(answer, /422.*No such id/);
+    const mended = readFileSync(`${hub.folder}/mend/${name}`, "utf8").replace("bad", "6");
+    assert.equal((await refused("--send", hub.write(`mend/${name}`, mended))).code, 0);
+    assert.equal((await refused("--send", `mend/${name}`)).code, 1);
+    await feed.send("a.xml", shop([...GOOD, 9]));
+    assert.equal(feed.taken(), "5 6 9");
+  });
+
+  await test.step("the next file of the same name leaves a refused part where it is kept", async () => {
+    await using feed = await site.feed({}, { on_refusal: "continue" });
+    for (const ids of [["bad"], [1, 2]]) await feed.send("a.xml", shop(ids));
+    assert.equal((await site.database.sql`select from filehub_receipts where refusal is not null`).count, 1);
+  });
+
+  await test.step("requests_per_second binds parts in flight together", async () => {
+    await using feed = await site.feed({ max_records: 1 }, { requests_per_second: 20, concurrency: 4 });
+    const start = performance.now();
+    await feed.send("a.xml", shop(GOOD));
+    assert.ok(performance.now() - start >= 7 * 50);
+    assert.equal(feed.receiver.accepted().length, 8);
+  });
+});
