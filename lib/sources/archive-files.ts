@@ -54,10 +54,19 @@ export async function writeReport(server: Server, archivedPath: string, file: De
 }
 
 /** Under a temporary name first, so that the file appears whole. */
-export async function writeCopy(server: Server, path: string, { id }: StoredFile, content: Content): Promise<void> {
-  const temporary = join(dirname(path), `${TEMPORARY_PREFIX}${id}.part`);
+export async function writeCopy(server: Server, path: string, file: StoredFile, content: Content): Promise<void> {
+  const temporary = temporaryPath(path, file);
   await server.write(temporary, content, { durable: true });
   await server.rename(temporary, path, { durable: true });
+}
+
+/** For a copy that an earlier run finished: where a rename is a copy and a removal, it may have died between them. */
+export async function removeTemporary(server: Server, path: string, file: StoredFile): Promise<void> {
+  if (await server.stat(temporaryPath(path, file))) await server.remove(temporaryPath(path, file));
+}
+
+function temporaryPath(path: string, { id }: StoredFile): string {
+  return join(dirname(path), `${TEMPORARY_PREFIX}${id}.part`);
 }
 
 /** Whatever is at `path`, if anything is. */

@@ -10,6 +10,7 @@ import {
   folderMaker,
   freePath,
   originalAt,
+  removeTemporary,
   tryWriting,
   writeCopy,
   writeReport,
@@ -28,7 +29,7 @@ export class OwnArchive {
     const missing: FinishedFile[] = [];
     await eachFile(files, failures, async (file) => {
       using stored = await this.original(file);
-      if (stored) return;
+      if (stored) return await removeTemporary(server, file.copyPath!, file);
       const wanted = join("/", folder, file.name);
       await makeFolder(dirname(wanted));
       // An earlier attempt may have written the report already, so its name stands while the file's own is free.

@@ -8,7 +8,15 @@ import type { Marker } from "../../ledger/arrivals.ts";
 import type { Run } from "../../ledger/run.ts";
 import { log } from "../../log.ts";
 import { isSameStamp, type Server, type Stamp } from "../../servers/server.ts";
-import { eachFile, folderMaker, freePath, originalAt, writeCopy, writeReport } from "../archive-files.ts";
+import {
+  eachFile,
+  folderMaker,
+  freePath,
+  originalAt,
+  removeTemporary,
+  writeCopy,
+  writeReport,
+} from "../archive-files.ts";
 import type { FinishedFile } from "../source.ts";
 import type { Folder } from "./neighbours.ts";
 
@@ -19,7 +27,9 @@ export async function moveFiles(run: Run, folder: Folder, files: FinishedFile[])
   const makeFolder = folderMaker(server);
   const unmoved: FinishedFile[] = [];
   await eachFile(files, failures, async (file) => {
-    if (file.archivedPath && await wasMoved(folder, file, file.archivedPath)) return;
+    if (file.archivedPath && await wasMoved(folder, file, file.archivedPath)) {
+      return await removeTemporary(server, file.archivedPath, file);
+    }
     const archive = join("/", file.outcome === "processed" ? feed.processed : feed.errors, "/");
     await Promise.all([makeFolder(dirname(archive + file.name)), chooseNames(server, archive, file, markersOf(file))]);
     unmoved.push(file);
