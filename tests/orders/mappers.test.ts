@@ -3,7 +3,7 @@ import { draftMapper } from "../../lib/orders/draft/draft.ts";
 import { loadMapper } from "../../lib/orders/load-mapper.ts";
 import greenfield from "../../mappers/greenfield.ts";
 import harbor from "../../mappers/harbor.ts";
-import { fixture, Hub } from "../support/hub.ts";
+import { fixture, Hub, projectPath } from "../support/hub.ts";
 import { GREENFIELD_CSV, HARBOR_XML, read } from "../support/orders.ts";
 
 async function table(mapper, file) {
@@ -48,8 +48,8 @@ Deno.test("a draft reads its sample, and marks what it cannot decide", async () 
     await read(harbor, HARBOR_XML),
   );
   assert.match(
-    await draft("a.xml", fixture("orders/cxml-order.xml")),
-    /order: "\/cXML\/Request\/OrderRequest",\n +lines: "ItemOut"/,
+    await draft("a.xml", fixture("orders/cxml-order.xml").replaceAll("cXML", "own")),
+    /order: "\/own\/Request\/OrderRequest",\n +lines: "ItemOut"/,
   );
 
   const csv = await draft("greenfield-1.csv", GREENFIELD_CSV);
@@ -66,4 +66,39 @@ Deno.test("a draft reads its sample, and marks what it cannot decide", async () 
     "7 | NORD | 2026-04-03 | EUR | 3000.00",
     "A |  | 1200 | 2.50 | 3000.00",
   ]);
+});
+
+Deno.test("a draft names the built-in mapper of a standard, and shows its orders", async () => {
+  using hub = new Hub();
+  const samples = "x12-850.edi edifact-orders.edi ubl-order.xml cxml-order.xml idoc-order.xml opentrans-order.xml";
+  for (const name of `${samples} shopify-orders.csv shopify-order.json`.split(" ")) {
+    const text = await draftMapper(projectPath(`fixtures/orders/${name}`));
+    assert.match(text, new RegExp(`mapper = "filehub:${name.split("-")[0]}"[^]*gives 1 order`));
+    assert.doesNotMatch(text, /currency/);
+    await read(await loadMapper(hub.write(`${name}.ts`, text)), fixture(`orders/${name}`));
+  }
+  const text = await draftMapper(hub.write("a.edi", fixture("orders/x12-850.edi").replace("CUR*BY*USD", "REF*ZZ*1")));
+  assert.match(text, /names no currency[^]*172\.50 \(which currency\?\)/);
+});
+
+Deno.test("a draft finds the lines of JSON and of a SOAP message, and asks where two lists fit", async () => {
+  using hub = new Hub();
+  const draft = (sample) => draftMapper(hub.write("sample", sample));
+  const items = [{ sku: "A", qty: 2, "Unit price ($)": 1.5 }, { sku: "B", qty: 3, "Unit price ($)": 2 }];
+  const order = { order_id: "7", order_date: "2026-06-23", currency: "EUR", items, taxes: [{ rate: 1 }, { rate: 2 }] };
+  assert.match(await draft(JSON.stringify({ orders: [order] })), /order: "\/orders",\n +lines: "items"[^]*9\.00 EUR/);
+  assert.match(
+    await draft(`${JSON.stringify(order)}\n${JSON.stringify({ ...order, order_id: 8 })}`),
+    /order: "\/",[^]*2 orders/,
+  );
+  assert.match(
+    await draft(JSON.stringify({ ...order, shipped: { items } })),
+    /lines: "", \/\/ UNDECIDED: "items" or "shipped\/items"/,
+  );
+
+  const part = "<part><sku>P</sku><qty>9</qty><unitPrice>0.10</unitPrice></part>";
+  const soap = `<s:Envelope xmlns:s="urn:s"><s:Header><hop/><hop/><hop/></s:Header><s:Body><place>
+    <orderId>7</orderId><date>2026-06-23</date><currency>EUR</currency>
+    <item><sku>A</sku><qty>2</qty><unitPrice>1.50</unitPrice>${part}</item></place></s:Body></s:Envelope>`;
+  assert.match(await draft(soap), /order: "\/Envelope\/Body\/place",\n +lines: "item"[^]*3\.00 EUR/);
 });

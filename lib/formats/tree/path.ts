@@ -58,6 +58,12 @@ export function matches(from: TreeElement, path: string): boolean {
   return from.lazy ? !stream(from, path).next().done : select(from, path).length > 0;
 }
 
+/** How a path names an element. */
+export function stepFor(name: string): string {
+  if (new RegExp(`^@?${WORD}(?: ${WORD})*$`, "u").test(name) && !/^\.+$/.test(name)) return name;
+  return name.includes("'") ? `"${name}"` : `'${name}'`;
+}
+
 /** Throws if the path is malformed. */
 export function compilePath(path: string): Step[][] {
   const known = compiled.get(path);

@@ -53,12 +53,12 @@ const RULES = {
     fits: isNumber,
   },
   unitPrice: {
-    names: [/unit(price|cost)|net.*price|priceamount$|each|einzelpreis|vprei$/, /price|preis|prix|cost|rate$/],
+    names: [/unit(price|cost)|net(unit)?price|priceamount$|each|einzelpreis|vprei$/, /price|preis|prix|cost|rate$/],
     unless: /total|discount|ship|gross|gesamt|quantity|allowance|tax/,
     fits: isNumber,
   },
   priceQuantity: {
-    names: [/net.*basisquantity$/, /price(unit|per|quantity|basequantity)$|peinh$|preiseinheit/],
+    names: [/netprice.*basisquantity$/, /price(unit|per|quantity|basequantity)$|peinh$|preiseinheit/],
     fits: isNumber,
   },
   lineTotal: { names: [/line(total|extension)?amount$|linetotal$|netwr$/], fits: isNumber },
