@@ -3,7 +3,7 @@ import { Camel } from "./camel.ts";
 import type { Case } from "./cases/case.ts";
 import { distantOrders, emptyPoll, largeCsv, smallOrders } from "./cases/orders.ts";
 import { manyTimesheets, timesheets, weeklyTimesheets } from "./cases/timesheets.ts";
-import { split, xslt, xslt2, xsltByRules, xsltNumbered } from "./cases/xml.ts";
+import { split, xslt, xslt2, xsltByRules, xsltJson, xsltNumbered } from "./cases/xml.ts";
 import { compare } from "./compare.ts";
 import { COMPARISON_HEADING, comparisonRows, footnote } from "./report.ts";
 import { GROWTH_HEADING, growthRows, type Probe } from "./wide/growth.ts";
@@ -15,6 +15,7 @@ const CASES: Record<string, Case> = {
   "xslt": xslt,
   "xslt-rules": xsltByRules,
   "xslt-numbered": xsltNumbered,
+  "xslt-json": xsltJson,
   "xslt2": xslt2,
   "split": split,
   "orders": smallOrders,

@@ -16,9 +16,17 @@ export class Receiver implements AsyncDisposable {
   /** The number of elements named `name`, and a hash of their bytes that does not depend on their order. */
   records(name: string): { count: number; sum: number } {
     const element = new RegExp(`<${name}[ >].*?</${name}>`, "gs");
+    return this.tally((body) => body.toString("latin1").match(element) ?? []);
+  }
+
+  jsonRecords(): { count: number; sum: number } {
+    return this.tally((body) => JSON.parse(body.toString()).map((record: unknown) => JSON.stringify(record)));
+  }
+
+  private tally(recordsIn: (body: Buffer) => string[]): { count: number; sum: number } {
     let [count, sum] = [0, 0];
     for (const body of this.bodies) {
-      for (const [record] of Buffer.from(body).toString("latin1").matchAll(element)) {
+      for (const record of recordsIn(Buffer.from(body))) {
         count++;
         sum = (sum + parseInt(fingerprintOf(record), 16)) % SUM_MODULUS;
       }

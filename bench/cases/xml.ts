@@ -14,6 +14,7 @@ interface Keys {
   split: string;
   stylesheet?: string;
   saxon?: string[];
+  format?: "json";
 }
 
 export const CONTACTS = { split: "/export/contacts/contact" };
@@ -64,6 +65,13 @@ export const xsltNumbered: Case = {
   generate: (folder, scale) => crmExport(folder, scale, "XSLT with a count and positions", leadsBy("numbered")),
 };
 
+export const xsltJson: Case = {
+  job: "transform",
+  maxMegabytes: 300,
+  rivals: [AGAINST_PLAIN],
+  generate: (folder, scale) => crmExport(folder, scale, "XSLT, JSON, POST", { ...leadsBy("json"), format: "json" }),
+};
+
 export const split: Case = {
   job: "transform",
   maxMegabytes: 300,
@@ -77,9 +85,9 @@ async function crmExport(folder: string, scale: number, work: string, own: Keys)
   return {
     title: `${counted(megabytes)} MB of XML: ${work}`,
     setUp(site, isPlain) {
-      const keys = isPlain ? LEADS : own;
+      const { format, ...keys }: Keys = isPlain ? LEADS : own;
       const receiver = site.stack.use(new Receiver());
-      const deliver = { url: receiver.url, concurrency: POSTS_IN_FLIGHT };
+      const deliver = { url: receiver.url, concurrency: POSTS_IN_FLIGHT, format };
       site.addFeed("transform", { ...keys, pattern: ".*\\.xml", max_records: RECORDS_PER_PART, deliver });
       return {
         camel: {
@@ -90,7 +98,7 @@ async function crmExport(folder: string, scale: number, work: string, own: Keys)
           threads: POSTS_IN_FLIGHT,
         },
         delivered() {
-          const { count, sum } = receiver.records(keys.split.split("/").at(-1)!);
+          const { count, sum } = format ? receiver.jsonRecords() : receiver.records(keys.split.split("/").at(-1)!);
           assert.equal(count, contacts, "records received");
           return `${sum}`;
         },
