@@ -97,3 +97,8 @@ function bothReadings(digits: string, setting: string): string {
   const [thousands, decimal] = [digits.replace(/\D/, ""), Decimal.of(digits.replace(",", "."))];
   return `could be ${thousands} or ${decimal}; write it without a thousands separator, or set ${setting} to "." or ","`;
 }
+
+/** Whether a cell is digits, with the marks of a number or a date. */
+export function isFigures(cell: string): boolean {
+  return /^[-+]?\d[\d.,/-]*$/.test(cell);
+}

@@ -86,7 +86,8 @@ export class OrderBook implements Disposable {
       }
       this.parked.set(detached(order.orderId), pack(order));
     }
-    this.open.clear();
+    // A cleared map stays linked to its old entries, which would outlive many garbage collections.
+    this.open = new Map();
     return pieces;
   }
 

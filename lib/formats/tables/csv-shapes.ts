@@ -3,7 +3,7 @@ import { CutShort, describeProblem } from "../../errors.ts";
 import { counted } from "../../text.ts";
 import type { CsvRow } from "./csv-rows.ts";
 import type { Headings } from "./headings.ts";
-import { isFigures } from "./row.ts";
+import { isFigures } from "../numbers.ts";
 
 /** Two cells, joined by a comma: 1,50 or 1.250,50 or 1,250.50. */
 const SPLIT_NUMBER = /^-?(?:(?:\d+|\d{1,3}(?:\.\d{3})+),\d+|\d{1,3},\d{3}\.\d+)$/;

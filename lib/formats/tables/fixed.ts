@@ -1,9 +1,10 @@
 /** Fixed width: each line is a row, and the mapper's `columns` give each value's positions. */
 import { CutShort, describeProblem, Rejection } from "../../errors.ts";
 import type { Columns, Positions } from "../mapper.ts";
+import { isFigures } from "../numbers.ts";
 import { textOf } from "../text.ts";
 import { Headings } from "./headings.ts";
-import { END_OF_FILE_MARK, isFigures, MAX_ROW_LENGTH, type Row } from "./row.ts";
+import { END_OF_FILE_MARK, MAX_ROW_LENGTH, type Row } from "./row.ts";
 import { type OpenGrid, tableFormat } from "./table.ts";
 
 const START_LENGTH = 60_000;

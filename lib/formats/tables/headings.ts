@@ -3,7 +3,7 @@ import { Rejection } from "../../errors.ts";
 import { counted, detached, quote } from "../../text.ts";
 import type { PlacedRecord } from "../format.ts";
 import type { Columns } from "../mapper.ts";
-import { isFigures } from "./row.ts";
+import { isFigures } from "../numbers.ts";
 
 /** How many lines may stand above the headings. */
 export const MAX_TITLE_LINES = 50;

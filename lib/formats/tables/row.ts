@@ -81,11 +81,6 @@ export class TableRecord implements PlacedRecord {
   }
 }
 
-/** Whether a cell is digits, with the marks of a number or a date. */
-export function isFigures(cell: string): boolean {
-  return /^[-+]?\d[\d.,/-]*$/.test(cell);
-}
-
 /** "B7" is row 7, and the column at index 1. */
 export function cellAt(name: string): { line: number; column: number } {
   let [column, at] = [0, 0];
