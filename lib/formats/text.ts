@@ -3,7 +3,6 @@ import { getEncoding } from "encoding-sniffer/sniffer";
 import { Rejection } from "../errors.ts";
 import { chunksOf, type Content } from "./content.ts";
 
-const WORKBOOK_SIGNATURES = ["504b0304", "d0cf11e0"];
 /** Room for an XML declaration. Further on, the library would also obey a <meta> tag quoted in the data. */
 const DECLARATION_BYTES = 100;
 const DECLARED_ENCODING = /^\s*<\?xml\s[^>]*encoding/;
@@ -31,7 +30,6 @@ export async function* textOf(content: Content, encoding = "utf-8"): AsyncGenera
   }
   for await (const chunk of chunksOf(content)) {
     if (!decoder) {
-      refuseWorkbook(chunk);
       decoder = decoderFor(chunk, encoding);
       isDeclared = DECLARED_ENCODING.test(Buffer.from(chunk.subarray(0, DECLARATION_BYTES)).toString());
     }
@@ -53,11 +51,6 @@ export function countLineEnds(text: string): number {
   let count = 0;
   for (let at = text.indexOf("\n"); at >= 0; at = text.indexOf("\n", at + 1)) count++;
   return count;
-}
-
-function refuseWorkbook(start: Uint8Array): void {
-  if (!WORKBOOK_SIGNATURES.includes(Buffer.from(start.subarray(0, 4)).toString("hex"))) return;
-  throw new Rejection("The file is an Excel workbook or a ZIP archive, whatever its name says; save it as CSV UTF-8");
 }
 
 /** Reads the file again, leniently, to find the line of the first `character`. */
