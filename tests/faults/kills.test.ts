@@ -5,6 +5,7 @@ import { startSite } from "./support/site.ts";
 import { ended } from "./support/trial.ts";
 import { Leads, Orders, Timesheets } from "./support/workloads.ts";
 import { killRepeatedly } from "./support/kills.ts";
+import { ChangingOrders } from "./support/changing-orders.ts";
 
 const EMBEDDED = { database: "embedded:db" };
 
@@ -14,6 +15,7 @@ Deno.test("SIGKILL at random moments", async (t) => {
   await using kafka = await startKafka({ proxyPort });
   const trials = {
     "intake, SFTP and PostgreSQL": [async () => new Orders(await site.sftp()), 250],
+    "intake with changes, SFTP and PostgreSQL": [async () => new ChangingOrders(await site.sftp()), 40],
     "transform, SFTP and PostgreSQL": [async () => Leads.on(await site.sftp()), 8],
     "timesheets, FTP and PostgreSQL": [async () => Timesheets.on(await site.ftp(), kafka), 12],
     "intake, embedded": [() => new Orders(EMBEDDED), 250],

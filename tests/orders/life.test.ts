@@ -8,6 +8,6 @@ Deno.test("an order's life, on the embedded database", async (t) => {
   await using desk = await openDesk(hub);
   await orderLifeSuite(t, hub, desk);
   await t.step("random histories end as in the model", async () => {
-    for (const seed of [1, 2]) await playHistory(hub, desk, seed);
+    for (const seed of [1, 72]) await playHistory(hub, desk, seed);
   });
 });

@@ -17,6 +17,7 @@ import {
 } from "./proposal.ts";
 import { type Origin, verdictOn } from "./verdict.ts";
 import { type NextVersion, writeVersions } from "./versions.ts";
+import { recordRepeats } from "./rows.ts";
 
 const MAX_LINES_DESCRIBED = 50;
 
@@ -39,6 +40,8 @@ export async function settle(sql: Sql, feed: string, cases: Case[]): Promise<voi
   const orders = await storedOrders(sql, proposals, permission === "replay");
   const versions: NextVersion[] = [];
   const events: OrderEvent[] = [];
+  /** Originals that came after their own change. The order must not forget how new they were. */
+  const overtaken: { id: number; place: string }[] = [];
   for (const [index, { proposal: sent, intake }] of cases.entries()) {
     const stored = orders[index];
     intake.unseen?.delete(sent.id!);
@@ -55,9 +58,11 @@ export async function settle(sql: Sql, feed: string, cases: Case[]): Promise<voi
         ? { proposal, origin: intake, values: stored, status: outcome }
         : { proposal, origin: intake, values: proposal, status: proposal.status ?? "open" },
     );
+    if (stored.place! > Number(intake.place)) overtaken.push({ id: proposal.id!, place: String(stored.place) });
     events.push({ type: `order.${outcome}`, id: String(proposal.id), version: stored.version + 1 });
   }
   if (cases.some(({ intake }) => intake.outcomes.isRejected)) return;
+  if (overtaken.length > 0) await recordRepeats(sql, overtaken);
   if (versions.length > 0) await writeVersions(sql, versions);
   await Promise.all([recordEvents(sql, feed, events), forgetProposedLines(sql, proposals.map(({ id }) => id!))]);
 }

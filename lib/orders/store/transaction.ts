@@ -1,7 +1,6 @@
 import type { Database, Sql } from "../../database/database.ts";
 import { OrderStore, type StoreContext } from "./store.ts";
 
-const KEEP_ALIVE_MS = 20_000;
 const DEADLOCK = "40P01";
 const ATTEMPTS = 3;
 
@@ -14,22 +13,24 @@ export async function withOrderStore<Result>(
   for (let attempt = 1;; attempt++) {
     try {
       return await database.sql.begin(async (sql) => {
+        // Statements are planned once. While a table is small that would be a scan, which would stay as it grows. Every
+        // join here is a lookup by key, so the kinds that read a whole index are ruled out too.
+        const [{ idleMs }] = await sql`
+          select set_config('enable_seqscan', 'off', true), set_config('enable_hashjoin', 'off', true),
+            set_config('enable_mergejoin', 'off', true),
+            extract(epoch from current_setting('idle_in_transaction_session_timeout')::interval)::float8 * 1000 as "idleMs"`;
         // PostgreSQL ends a transaction that stands idle, as this one does during a slow download or a long check.
-        const keepAlive = setInterval(() => sql`select`.catch(() => {}), KEEP_ALIVE_MS);
-        try {
-          // Statements are planned once. While a table is small that would be a scan, which would stay as it grows.
-          // Every join here is a lookup by key, so the kinds that read a whole index are ruled out too.
-          await sql`
-            select set_config('enable_seqscan', 'off', true), set_config('enable_hashjoin', 'off', true),
-              set_config('enable_mergejoin', 'off', true)`;
-          using store = new OrderStore(sql, context);
-          return await write(store, sql);
-        } finally {
-          clearInterval(keepAlive);
-        }
+        using _ = idleMs > 0 ? keepAlive(sql, idleMs / 4) : undefined;
+        using store = new OrderStore(sql, context);
+        return await write(store, sql);
       }) as Result;
     } catch (error) {
       if (attempt === ATTEMPTS || (error as { code?: string }).code !== DEADLOCK) throw error;
     }
   }
+}
+
+function keepAlive(sql: Sql, everyMs: number): Disposable {
+  const timer = setInterval(() => sql`select`.catch(() => {}), everyMs);
+  return { [Symbol.dispose]: () => clearInterval(timer) };
 }
