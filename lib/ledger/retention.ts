@@ -59,6 +59,11 @@ export async function removeFiles(sql: Sql, ids: string[]): Promise<void> {
     delete from filehub_arrivals where id = any (${ids}::bigint[])`;
 }
 
+/** The copies of the daily summaries. Which days have gone is recorded elsewhere. */
+export async function removeSummaryMails(sql: Sql, cutoff: Date): Promise<void> {
+  await sql`delete from filehub_summary_mails where sent_at < ${cutoff}`;
+}
+
 /** Keeps each job's latest good run. */
 export async function removeRuns(sql: Sql, job: string, cutoff: Date): Promise<void> {
   await sql`

@@ -7,6 +7,7 @@ import {
   removeEvents,
   removeFiles,
   removeRuns,
+  removeSummaryMails,
 } from "../ledger/retention.ts";
 import type { Run } from "../ledger/run.ts";
 import { log } from "../log.ts";
@@ -27,6 +28,7 @@ export async function applyRetention({ job, settings, database, signal }: Run): 
   await using lock = await database.tryLock("retention");
   if (!lock) return;
   await Promise.all([removeRuns(sql, job, cutoff), removeEvents(sql, cutoff, settings.notifierNames())]);
+  if (job === "summary") await removeSummaryMails(sql, cutoff);
   await using sources = new Sources(settings);
   const deadline = Date.now() + MAX_WORK_MS;
 

@@ -20,6 +20,7 @@ import { eventsRoute } from "./events.ts";
 import { fileActions } from "./file-actions.ts";
 import { addNotice, carryNotice, takeCarriedNotice } from "./notices.ts";
 import { Refused } from "../sources/source.ts";
+import { replayRoutes } from "./replay.ts";
 
 const READY_WITHIN_MS = 2000;
 const MAX_BODY_BYTES = 16 * 1024;
@@ -69,16 +70,17 @@ export function createApp(hub: Hub): Hono {
     .get("/metrics", async (c) => c.body(await metricsOf(hub), 200, { "Content-Type": "text/plain; version=0.0.4" }))
     .route("/", actions(hub))
     .route("/", fileActions(hub))
+    .route("/", replayRoutes(hub))
     .route("/", pages(hub))
     .notFound((c) => refuse(c, 404, "There is no such page"))
     .onError(async (error, c) => {
       const [status, reason] = [statusOf(error), reasonOf(error) || "The request was refused"];
       if (status === 503 && error !== notReady) log.error("A request failed", { path: c.req.path, reason });
       // A button or a download that fails leads back to its page, with the reason.
-      const goesBack = c.req.method === "POST" ? status !== 403 : c.req.path.endsWith("/content");
-      if (!goesBack || !isBrowser(c)) return refuse(c, status, reason);
+      const [filePage] = c.req.path.match(/^\/files\/\d+(?=\/)/) ?? [];
+      if ((c.req.method !== "POST" && !filePage) || status === 403 || !isBrowser(c)) return refuse(c, status, reason);
       await carryNotice(c, token, { tone: "bad", text: reason });
-      return c.redirect(pageBefore(c), 303);
+      return c.redirect(filePage ?? pageBefore(c), 303);
     });
 }
 

@@ -6,15 +6,16 @@ import { HTTPException } from "hono/http-exception";
 import type { Database } from "../database/database.ts";
 import { chunksOf } from "../formats/content.ts";
 import type { LocalCopy } from "../formats/local-copy.ts";
-import { type FileDetails, filesById } from "../ledger/files.ts";
+import type { FileDetails } from "../ledger/files.ts";
 import { dismissProblems, recordAction } from "../ledger/problems.ts";
 import { storedFile } from "../ledger/retries.ts";
 import { originalOf } from "../pipeline/original.ts";
 import { addFile, retryFile, setAside } from "../pipeline/retry.ts";
 import { Refused } from "../sources/source.ts";
 import { approveCorrections } from "../timesheets/approval.ts";
-import type { Hub } from "./hub.ts";
-import { actorOf, found, idOf, isBrowser, rowId } from "./request.ts";
+import { fileAt, type Hub } from "./hub.ts";
+import { actorOf, found, isBrowser } from "./request.ts";
+import { acceptChanges } from "../orders/accept.ts";
 
 /** A form's file is held in memory. */
 const MAX_UPLOAD_MB = 30;
@@ -26,10 +27,8 @@ const uploadLimit = bodyLimit({
   },
 });
 
-export function fileActions({ settings, ledger, userHeader }: Hub): Hono {
-  async function fileOf(c: Context): Promise<FileDetails> {
-    return found((await filesById((await ledger.open()).sql, [idOf(c, rowId, "file")]))[0], "file");
-  }
+export function fileActions(hub: Hub): Hono {
+  const { settings, ledger, userHeader } = hub;
 
   /** `act` returns what to tell a program. `done` is the line for the history. */
   function action(
@@ -37,7 +36,7 @@ export function fileActions({ settings, ledger, userHeader }: Hub): Hono {
     act: (file: FileDetails, database: Database, c: Context) => Promise<object>,
   ): Handler {
     return async (c: Context): Promise<Response> => {
-      const [database, file] = [await ledger.open(), await fileOf(c)];
+      const [database, file] = [await ledger.open(), await fileAt(c, hub)];
       const { id, feed, name } = file;
       const result = await act(file, database, c);
       if (done) await recordAction(database.sql, id, done, actorOf(c, userHeader));
@@ -48,6 +47,11 @@ export function fileActions({ settings, ledger, userHeader }: Hub): Hono {
   const retry = action("Retried", async ({ id }, database) => {
     await retryFile(settings, database, id);
     return { retried: true };
+  });
+
+  const accept = action("Changes accepted", async ({ id }, database) => {
+    await acceptChanges(settings, database, id);
+    return { accepted: true };
   });
 
   const approve = action("Corrections approved", async ({ id, name, isOpenProblem }, database) => {
@@ -72,7 +76,7 @@ export function fileActions({ settings, ledger, userHeader }: Hub): Hono {
   });
 
   const upload = action(
-    "A corrected file was uploaded",
+    "Corrected file uploaded",
     async ({ id, feed, name, isOpenProblem, closedAt }, database, c) => {
       if (!isOpenProblem || !closedAt) throw new Refused(`${name} is in no state to be replaced`);
       const { file } = await c.req.parseBody();
@@ -89,16 +93,17 @@ export function fileActions({ settings, ledger, userHeader }: Hub): Hono {
 
   return new Hono()
     .post("/files/:id/retry", retry)
+    .post("/files/:id/accept", accept)
     .post("/files/:id/approve", approve)
     .post("/files/:id/reject", reject)
     .post("/files/:id/dismiss", dismiss)
     .post("/files/:id/upload", uploadLimit, upload)
     .get("/files/:id/content", async (c) => {
-      const { file, copy } = await originalOf(settings, (await ledger.open()).sql, (await fileOf(c)).id);
+      const { file, copy } = await originalOf(settings, (await ledger.open()).sql, (await fileAt(c, hub)).id);
       return c.body(streamOf(copy), 200, { ...asDownload(file.name), "Content-Length": String(copy.size) });
     })
     .get("/files/:id/report", async (c) => {
-      const { name, report } = await fileOf(c);
+      const { name, report } = await fileAt(c, hub);
       return c.body(`${found(report ?? undefined, "report")}\n`, 200, asDownload(`${name}.report.txt`));
     });
 }

@@ -4,6 +4,9 @@ import { configuredJobs, type JobStatus, jobStatuses } from "../ledger/jobs.ts";
 import type { LastingDatabase } from "./lasting-database.ts";
 import type { Runner } from "./runner.ts";
 import type { Schedule } from "./schedule.ts";
+import type { Context } from "hono";
+import { type FileDetails, filesById } from "../ledger/files.ts";
+import { found, idOf, rowId } from "./request.ts";
 
 /** What the routes work with. When the settings change, a new one takes its place. */
 export interface Hub {
@@ -24,4 +27,10 @@ export async function liveJobs({ settings, runner }: Hub, sql: Sql): Promise<Job
     const runId = runner.runOf(status.job) ?? status.runId;
     return { ...status, runId, isRunning: runId !== null };
   });
+}
+
+/** The file whose id is in the request's path. */
+export async function fileAt(c: Context, { ledger }: Hub): Promise<FileDetails> {
+  const [file] = await filesById((await ledger.current()).sql, [idOf(c, rowId, "file")]);
+  return found(file, "file");
 }

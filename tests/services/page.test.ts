@@ -1,19 +1,10 @@
 import assert from "node:assert/strict";
-import { chromium } from "playwright-core";
 import { fixture, greenfield, harbor, Hub } from "../support/hub.ts";
 import { GREENFIELD_CSV, greenfieldOrder } from "../support/orders.ts";
 import { startOpenssh } from "../support/services/openssh.ts";
 import { startPostgres } from "../support/services/postgres.ts";
-import { findProgram } from "../support/services/process.ts";
+import { startBrowser } from "../support/services/browser.ts";
 import { startServe, until } from "../web/support.ts";
-
-const QUIET_BROWSER = [
-  "--disable-background-networking",
-  "--disable-component-update",
-  "--disable-sync",
-  "--disable-quic",
-  "--no-first-run",
-];
 
 Deno.test("serve and its page, on PostgreSQL and SFTP", async (t) => {
   await using postgres = await startPostgres();
@@ -38,10 +29,7 @@ Deno.test("serve and its page, on PostgreSQL and SFTP", async (t) => {
     }
   });
 
-  await using browser = await chromium.launch({
-    executablePath: findProgram("chromium", "chromium"),
-    args: QUIET_BROWSER,
-  });
+  await using browser = await startBrowser();
   const page = await browser.newPage();
   const origins = new Set();
   page.on("request", (request) => origins.add(new URL(request.url()).origin));
@@ -55,7 +43,8 @@ Deno.test("serve and its page, on PostgreSQL and SFTP", async (t) => {
       await page.keyboard.press("Tab");
       return control.evaluate((element) => element === document.activeElement);
     });
-    await Promise.all([page.waitForEvent("load"), page.keyboard.press("Enter")]);
+    const staysOnPage = name.startsWith("Run now");
+    await Promise.all([staysOnPage || page.waitForEvent("load"), page.keyboard.press("Enter")]);
   }
 
   await t.step("by keyboard: sign in, run a job, open a rejection, retry it", async () => {

@@ -97,6 +97,38 @@ Deno.test("serve", async (t) => {
     assert.match(text, /^filehub_job_last_duration_seconds{task="intake"} \d+\.\d+$/m);
   });
 
+  await t.step("gives events from a cursor, and a file as it was sent", async () => {
+    const { json: first } = await request("/events?limit=1");
+    const { json: second } = await request(`/events?after=${first.next}&on=order.stored,file.rejected`);
+    assert.deepEqual([...first.events, ...second.events].map(({ type }) => type).sort(), ["file.rejected", "order.stored"]);
+    const { json: rest } = await request(`/events?after=${second.next}&feeds=greenfield`);
+    assert.deepEqual(rest.events, []);
+    for (const query of ["after=x", "after=999", "limit=0", "on=order"]) {
+      assert.equal(await statusOf(request(`/events?${query}`)), 400, query);
+    }
+    const [{ id }] = await hub.query("select id from filehub_arrivals where outcome = 'processed'");
+    const { text, headers } = await request(`/files/${id}/content`);
+    assert.deepEqual([text, headers.get("content-disposition")], [GREENFIELD_CSV, "attachment; filename*=UTF-8''GF_10231.csv"]);
+  });
+
+  await t.step("takes up changed settings, or says why not", async () => {
+    hub.configure({ intake: { ...intake, added: { ...greenfield, pattern: "added" } } });
+    assert.match((await request("/metrics")).text, /feed="added"/);
+    hub.configure({ intake, schedule: { transform: "* * * * *" } });
+    assert.match((await request("/")).text, /cannot be used[^]*schedule.transform[^]*Run now: added/);
+    hub.configure({ schedule: {} });
+    assert.doesNotMatch((await request("/")).text, /cannot be used|added/);
+  });
+
+  await t.step("signs in to the page that was asked for, and to no other site", async () => {
+    const token = serve.link.searchParams.get("token");
+    const targets = { "/files?text=a": "/files?text=a", "//example.com/x": "/x", "/.//example.com": "/example.com" };
+    for (const [next, expected] of Object.entries(targets)) {
+      const { headers } = await request("/sign-in", { method: "POST", headers: {}, body: new URLSearchParams({ token, next }) });
+      assert.equal(headers.get("location"), expected);
+    }
+  });
+
   await t.step("retries a rejected file, once", async () => {
     const [{ id }] = await hub.query("select id from filehub_arrivals where outcome = 'rejected'");
     assert.deepEqual([await statusOf(post(`/files/${id}/retry`)), hub.list("in")], [200, ["GF_<b>.csv"]]);

@@ -12,6 +12,9 @@ import { ordersOfFile } from "./orders.ts";
 import { facts, fileBadge, type Html, linkTo, nextPage, time } from "./parts.ts";
 import { runNotice, WHILE_IDLE_SECONDS, WHILE_RUNNING_SECONDS } from "./runs.ts";
 
+/** A retry opens the new upload a moment before it marks the old one. */
+const RETRY_MS = 10_000;
+
 export async function filePage(hub: Hub, file: FileDetails, run?: RunReport): Promise<Html> {
   const { settings } = hub;
   const { timezone } = settings;
@@ -21,7 +24,9 @@ export async function filePage(hub: Hub, file: FileDetails, run?: RunReport): Pr
     ordersOfFile(sql, file.id, timezone),
   ]);
   const others = uploads.filter(({ id }) => id !== file.id);
-  const later = others.findLast(({ firstSeenAt }) => file.retriedAt && firstSeenAt >= file.retriedAt);
+  const later = others.findLast(({ id, firstSeenAt }) =>
+    file.retriedAt && +id > +file.id && +firstSeenAt > +file.retriedAt - RETRY_MS
+  );
   const events = eventsOf(file).map(({ at, text }) => html`<li>${time(at, timezone)} ${text}</li>`);
   const isAwaited = file.retriedAt ? !later?.closedAt : !file.closedAt;
   const refreshSeconds = run?.status === "running" ? WHILE_RUNNING_SECONDS : isAwaited ? WHILE_IDLE_SECONDS : undefined;

@@ -6,6 +6,7 @@ import { type Hub, liveJobs } from "../hub.ts";
 import { fileBadge, type Html, runButton, time } from "./parts.ts";
 import type { Sql } from "../../database/database.ts";
 import { heldCorrections } from "../../timesheets/approval.ts";
+import { holdsChanges } from "../../orders/accept.ts";
 
 type Control = Html | false | undefined;
 type Step = [advice: Html | string, ...controls: Control[]];
@@ -88,9 +89,10 @@ async function closedStep(sql: Sql, job: FileJobName, file: FileDetails): Promis
   if (outcome === "withdrawn") {
     return ["Its sender took it away before it was delivered. If it is still wanted, ask for it."];
   }
-  const downloads = [
+  const links = [
     html`<a class="button" href="/files/${id}/content">Download the original</a>`,
     hasReport && html`<a class="button" href="/files/${id}/report">Download the report</a>`,
+    job === "intake" && outcome === "processed" && html`<a class="button" href="/files/${id}/replay">Replay with today's mapper…</a>`,
   ];
   const retry = (isPrimary: boolean): Control => outcome === "rejected" && button(file, "retry", "Retry", isPrimary);
   if (!isOpenProblem) {
@@ -99,11 +101,16 @@ async function closedStep(sql: Sql, job: FileJobName, file: FileDetails): Promis
         ? "This problem is closed, and nothing more happens."
         : "It was delivered whole. There is nothing to do.",
       retry(false),
-      ...downloads,
+      ...links,
     ];
   }
-  const rest = [dismissButton(file), ...downloads, uploadForm(file)];
+  const rest = [dismissButton(file), ...links, uploadForm(file)];
   if (outcome !== "rejected") return [`${INCOMPLETE[job]} If they do not matter, dismiss it.`, ...rest];
+  if (holdsChanges(file.report)) {
+    const advice = "Nothing of it was stored, because it changes orders that are stored already. The report lists the " +
+      "differences. If they are right, accept them, and the next run stores the new versions. If not, dismiss it.";
+    return [advice, button(file, "accept", "Accept the changes", true), ...rest];
+  }
   if (job === "timesheets" && await heldCorrections(sql, id)) {
     const advice = "Nothing of it was published, because it changes hours that payroll has already. The report lists " +
       "the changes. If they are right, approve them, and the next run publishes the file. If not, dismiss it.";

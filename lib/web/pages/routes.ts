@@ -1,9 +1,8 @@
 import { type Context, Hono } from "hono";
 import * as v from "valibot";
-import { filesById } from "../../ledger/files.ts";
 import { FILE_FILTERS } from "../../ledger/search.ts";
-import type { Hub } from "../hub.ts";
-import { found, idOf, queryOf, rowId, runId } from "../request.ts";
+import { fileAt, type Hub } from "../hub.ts";
+import { queryOf, rowId, runId } from "../request.ts";
 import { feedsPage } from "./feeds.ts";
 import { filePage } from "./file.ts";
 import { filesPage, unmatchedPage } from "./files.ts";
@@ -20,9 +19,7 @@ export function pages(hub: Hub): Hono {
     return run ? await runner.report(run) : undefined;
   }
   return new Hono()
-    .get("/", async (c) => {
-      return c.html(await feedsPage(hub, await followedRun(c)));
-    })
+    .get("/", async (c) => c.html(await feedsPage(hub, await followedRun(c))))
     .get("/files", async (c) => {
       const search = queryOf(c, { text, feed: text, outcome, before: rowId });
       return c.html(await filesPage((await ledger.current()).sql, settings, search));
@@ -30,10 +27,6 @@ export function pages(hub: Hub): Hono {
     .get("/unmatched", async (c) => {
       return c.html(await unmatchedPage((await ledger.open()).sql, settings, queryOf(c, { text, feed: text })));
     })
-    .get("/files/:id", async (c) => {
-      const { sql } = await ledger.current();
-      const [file] = await filesById(sql, [idOf(c, rowId, "file")]);
-      return c.html(await filePage(hub, found(file, "file"), await followedRun(c)));
-    })
+    .get("/files/:id", async (c) => c.html(await filePage(hub, await fileAt(c, hub), await followedRun(c))))
     .route("/", orderRoutes(hub));
 }
