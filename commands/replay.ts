@@ -25,7 +25,9 @@ get a new version.
   await using database = await openDatabase(settings.database);
   if (id && !/^\d{1,18}$/.test(id)) throw new SettingsError("--id must be a number");
   const uploads = await (id ? filesById(database.sql, [id]) : historyOf(database.sql, name, feed));
-  const delivered = uploads.filter((file) => file.outcome === "processed" && file.feed === feed && (!id || file.name === name));
+  const delivered = uploads.filter((file) =>
+    file.outcome === "processed" && file.feed === feed && (!id || file.name === name)
+  );
   const file = delivered.find((file) => file.name === name) ?? delivered[0];
   if (!file) {
     throw new Error(`The feed ${feed} has delivered no file named ${name}; a rejected one needs \`filehub retry\``);

@@ -14,8 +14,16 @@ import { actorOf, isBrowser } from "./request.ts";
 export function replayRoutes(hub: Hub): Hono {
   /** In a process of its own, since this one would keep a mapper as it was when first imported. */
   async function replay({ id, feed, name }: FileDetails, flags: string[]): Promise<Replay> {
-    const args = [...denoArguments("replay"), `--config=${hub.settings.file}`, "--json", `--feed=${feed}`, `--id=${id}`];
-    const { success, stdout, stderr } = await new Deno.Command(Deno.execPath(), { args: [...args, ...flags, "--", name] }).output();
+    const args = [
+      ...denoArguments("replay"),
+      `--config=${hub.settings.file}`,
+      "--json",
+      `--feed=${feed}`,
+      `--id=${id}`,
+    ];
+    const { success, stdout, stderr } = await new Deno.Command(Deno.execPath(), {
+      args: [...args, ...flags, "--", name],
+    }).output();
     if (success) return JSON.parse(new TextDecoder().decode(stdout));
     throw new Refused(new TextDecoder().decode(stderr).replace(/^\{"time".*\n/gm, "").trim());
   }

@@ -19,8 +19,17 @@ async function startTlsProxy(folder, origin) {
   const tls = { cert: readFileSync(certificateFile, "utf8"), key: readFileSync(keyFile, "utf8") };
   return Deno.serve({ hostname: HOST, port: 0, ...tls, onListen() {} }, (request) => {
     const { pathname, search } = new URL(request.url);
-    const headers = { ...Object.fromEntries(request.headers), "X-Forwarded-Proto": "https", "X-Forwarded-User": "night-shift" };
-    return fetch(origin + pathname + search, { method: request.method, headers, body: request.body, redirect: "manual" });
+    const headers = {
+      ...Object.fromEntries(request.headers),
+      "X-Forwarded-Proto": "https",
+      "X-Forwarded-User": "night-shift",
+    };
+    return fetch(origin + pathname + search, {
+      method: request.method,
+      headers,
+      body: request.body,
+      redirect: "manual",
+    });
   });
 }
 
@@ -36,7 +45,14 @@ Deno.test("an operator takes each kind of problem to its end, over SFTP and behi
       harbor: { ...harbor, marker: "HS_$1.done", expect: "0 9 * * *" },
       held: { ...greenfield, pattern: "held", mapper: "held.ts" },
     },
-    transform: { crm: { ...place, pattern: "crm.xml", split: "/a/b", deliver: { url: `http://${HOST}:${freePort()}`, retries: 0 } } },
+    transform: {
+      crm: {
+        ...place,
+        pattern: "crm.xml",
+        split: "/a/b",
+        deliver: { url: `http://${HOST}:${freePort()}`, retries: 0 },
+      },
+    },
     ...timesheets(2, { pattern: "week.*" }),
   }, ssh.root);
   const mapper = readFileSync(projectPath("mappers/greenfield.ts"), "utf8").replace(/^import .*/, "");
@@ -170,7 +186,10 @@ Deno.test("an operator takes each kind of problem to its end, over SFTP and behi
     hub.write("release", "");
     await finished;
     await page.locator("#jobs").getByText("running").waitFor({ state: "detached" });
-    assert.deepEqual([await page.evaluate(() => document.activeElement.textContent), await runCount()], ["greenfield", before]);
+    assert.deepEqual([await page.evaluate(() => document.activeElement.textContent), await runCount()], [
+      "greenfield",
+      before,
+    ]);
   });
 
   await t.step("Run now during a run follows that run, and a reload starts none", async () => {
@@ -201,7 +220,10 @@ Deno.test("an operator takes each kind of problem to its end, over SFTP and behi
     await follow(button("Search"));
     await page.goBack();
     await until(async () => await page.getByLabel("Name").inputValue() === "GF_1");
-    assert.deepEqual([await page.getByLabel("Name").inputValue(), await page.getByLabel("Outcome").inputValue()], ["GF_1", ""]);
+    assert.deepEqual([await page.getByLabel("Name").inputValue(), await page.getByLabel("Outcome").inputValue()], [
+      "GF_1",
+      "",
+    ]);
     await page.goto("/orders?date=2026-02-30");
     await sees('"2026-02-30" was left out');
     await link("GF-7").waitFor();

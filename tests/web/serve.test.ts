@@ -21,6 +21,7 @@ Deno.test("serve", async (t) => {
   /** Returns the id of the process that `start` began, once that is inside its run. */
   async function hold(start) {
     for (const name of ["started", "release"]) rmSync(join(hub.folder, name), { force: true });
+    hub.upload("in/held", GREENFIELD_CSV);
     const started = await start();
     const path = join(hub.folder, "started");
     return { started, pid: await until(() => existsSync(path) && Number(Deno.readTextFileSync(path))) };
@@ -100,7 +101,10 @@ Deno.test("serve", async (t) => {
   await t.step("gives events from a cursor, and a file as it was sent", async () => {
     const { json: first } = await request("/events?limit=1");
     const { json: second } = await request(`/events?after=${first.next}&on=order.stored,file.rejected`);
-    assert.deepEqual([...first.events, ...second.events].map(({ type }) => type).sort(), ["file.rejected", "order.stored"]);
+    assert.deepEqual([...first.events, ...second.events].map(({ type }) => type).sort(), [
+      "file.rejected",
+      "order.stored",
+    ]);
     const { json: rest } = await request(`/events?after=${second.next}&feeds=greenfield`);
     assert.deepEqual(rest.events, []);
     for (const query of ["after=x", "after=999", "limit=0", "on=order"]) {
@@ -108,7 +112,10 @@ Deno.test("serve", async (t) => {
     }
     const [{ id }] = await hub.query("select id from filehub_arrivals where outcome = 'processed'");
     const { text, headers } = await request(`/files/${id}/content`);
-    assert.deepEqual([text, headers.get("content-disposition")], [GREENFIELD_CSV, "attachment; filename*=UTF-8''GF_10231.csv"]);
+    assert.deepEqual([text, headers.get("content-disposition")], [
+      GREENFIELD_CSV,
+      "attachment; filename*=UTF-8''GF_10231.csv",
+    ]);
   });
 
   await t.step("takes up changed settings, or says why not", async () => {
@@ -124,7 +131,11 @@ Deno.test("serve", async (t) => {
     const token = serve.link.searchParams.get("token");
     const targets = { "/files?text=a": "/files?text=a", "//example.com/x": "/x", "/.//example.com": "/example.com" };
     for (const [next, expected] of Object.entries(targets)) {
-      const { headers } = await request("/sign-in", { method: "POST", headers: {}, body: new URLSearchParams({ token, next }) });
+      const { headers } = await request("/sign-in", {
+        method: "POST",
+        headers: {},
+        body: new URLSearchParams({ token, next }),
+      });
       assert.equal(headers.get("location"), expected);
     }
   });

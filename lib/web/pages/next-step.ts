@@ -92,7 +92,8 @@ async function closedStep(sql: Sql, job: FileJobName, file: FileDetails): Promis
   const links = [
     html`<a class="button" href="/files/${id}/content">Download the original</a>`,
     hasReport && html`<a class="button" href="/files/${id}/report">Download the report</a>`,
-    job === "intake" && outcome === "processed" && html`<a class="button" href="/files/${id}/replay">Replay with today's mapper…</a>`,
+    job === "intake" && outcome === "processed" &&
+    html`<a class="button" href="/files/${id}/replay">Replay with today's mapper…</a>`,
   ];
   const retry = (isPrimary: boolean): Control => outcome === "rejected" && button(file, "retry", "Retry", isPrimary);
   if (!isOpenProblem) {
@@ -107,7 +108,8 @@ async function closedStep(sql: Sql, job: FileJobName, file: FileDetails): Promis
   const rest = [dismissButton(file), ...links, uploadForm(file)];
   if (outcome !== "rejected") return [`${INCOMPLETE[job]} If they do not matter, dismiss it.`, ...rest];
   if (holdsChanges(file.report)) {
-    const advice = "Nothing of it was stored, because it changes orders that are stored already. The report lists the " +
+    const advice =
+      "Nothing of it was stored, because it changes orders that are stored already. The report lists the " +
       "differences. If they are right, accept them, and the next run stores the new versions. If not, dismiss it.";
     return [advice, button(file, "accept", "Accept the changes", true), ...rest];
   }
