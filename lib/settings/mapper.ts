@@ -6,6 +6,7 @@ import { reasonOf, SettingsError } from "../errors.ts";
 import { DATE_ORDERS } from "../formats/dates.ts";
 import { formatNamed } from "../formats/formats.ts";
 import { type Layout, mapperError, TABLE_FORMATS, TREE_FORMATS } from "../formats/mapper.ts";
+import { Headings } from "../formats/tables/headings.ts";
 import { describeIssue } from "./issues.ts";
 import { count, flag, text } from "./values.ts";
 
@@ -84,7 +85,7 @@ export function checkMapper<Mapper>(mapper: unknown, schema: v.GenericSchema, fi
 
 /** Checks the paths of a tree's fields, and those in `others`, by their keys. */
 export async function checkPaths(mapper: Layout & { fields: object }, others: Record<string, unknown>): Promise<void> {
-  if (TABLE_FORMATS.some((name) => name === mapper.format)) return;
+  if (TABLE_FORMATS.some((name) => name === mapper.format)) return checkColumns(mapper);
   const { checkPath } = await formatNamed(mapper.format);
   const fields = Object.entries(mapper.fields).map(([field, source]) => [`fields.${field}`, source] as const);
   for (const [key, path] of [...Object.entries(others), ...fields]) {
@@ -96,5 +97,15 @@ export async function checkPaths(mapper: Layout & { fields: object }, others: Re
     } catch (error) {
       throw mapperError(mapper, key, `is wrong: ${reasonOf(error)}`);
     }
+  }
+}
+
+/** Where the mapper names the columns, a missing one is its own fault and not a file's. */
+function checkColumns(mapper: Layout & { fields: object }): void {
+  if (!mapper.columns) return;
+  const own = [mapper.columns, mapper.header?.columns ?? []].map((columns) => new Headings(columns));
+  for (const [field, source] of Object.entries(mapper.fields)) {
+    if (typeof source !== "string" || own.some((headings) => headings.has(source))) continue;
+    throw mapperError(mapper, `fields.${field}`, `names "${source}", which is not among the mapper's columns`);
   }
 }

@@ -102,7 +102,7 @@ class Lengths {
     const endsInNumber = this.positions.some(([first, last], index) =>
       length >= first && length < last && isFigures(cells[index])
     );
-    const hasSlipped = usual && (length > usual ? SPILL.test(text.slice(usual - 1)) : endsInNumber);
+    const hasSlipped = usual && (length > usual ? SPILL.test([...text].slice(usual - 1).join("")) : endsInNumber);
     if (hasSlipped) return `${lengths}; a value is too long or too short for its column`;
     if (length < width) this.hasShortLines = true;
   }
