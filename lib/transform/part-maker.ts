@@ -3,7 +3,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { SettingsError } from "../errors.ts";
-import { chunksOf, type Content, wholeSizeOf } from "../formats/content.ts";
+import { type Content, wholeSizeOf } from "../formats/content.ts";
 import type { Settings } from "../settings/settings.ts";
 import type { Method, Observer, Parts } from "./parts.ts";
 import { judgeRecords } from "./split/no-records.ts";
@@ -11,7 +11,6 @@ import { check, type PartFeed, partsOf, plainXml, type Route, rulesOf, type Task
 import { Threads } from "./threads.ts";
 import type { Engine } from "./xslt/engine.ts";
 import { SaxonHe } from "./xslt/saxon-he.ts";
-import { WorkFile } from "./work-file.ts";
 
 const ALL_DROPPED = "The file has records, but the stylesheet made none of them. Has their namespace changed?";
 
@@ -36,18 +35,11 @@ export async function openPartMaker(settings: Settings, feed: PartFeed, signal: 
     engine: route.engine,
     async make(content, workFolder, observer) {
       const newPath = async () => join(await workFolder(), crypto.randomUUID());
-      const input = await plainXml(await unpacked(content, newPath), newPath, feed.encoding);
+      const input = await plainXml(content, newPath, feed.encoding);
       return follow(route, { feed, input, newPath, threads, observer, signal });
     },
     [Symbol.dispose]: () => open.dispose(),
   };
-}
-
-async function unpacked(content: Content, newPath: Task["newPath"]): Promise<Content> {
-  await using start = chunksOf(content, 2);
-  if (String((await start.next()).value) !== "31,139") return content;
-  const packed = ReadableStream.from(chunksOf(content)) as ReadableStream<BufferSource>;
-  return WorkFile.of(packed.pipeThrough(new DecompressionStream("gzip")), await newPath());
 }
 
 async function follow(route: Route, task: Task): Promise<Parts> {

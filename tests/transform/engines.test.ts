@@ -142,3 +142,26 @@ Deno.test("an outside processor gets the files and parameters, and its failure i
   });
   await assert.rejects(run("console.log('<b><r>')"), { name: "Error", message: /not an XML document/ });
 });
+
+Deno.test("SaxonJS has the insides that we compile through and confine it by", async () => {
+  const { default: saxon } = await import("saxon-js");
+  const platform = saxon.getPlatform();
+  for (const name of ["readFile", "parseXmlFromString", "resource", "resourcePromise", "writeFileSync"]) {
+    assert.equal(typeof platform[name], "function", `platform.${name}`);
+  }
+  const { checkOptions, internalTransform, XdmMap, XPath, XS } = saxon;
+  const used = [checkOptions, internalTransform, XdmMap.prototype.inSituPut, XPath.sefToJSON, XS.QName.fromEQName];
+  for (const inside of [...used, XS.untypedAtomic.fromString]) assert.equal(typeof inside, "function");
+  assert.ok(platform.resource("compiler").C.length > 0, "the compiler is a tree whose children are under C");
+  const waysOut = Object.keys(platform).filter((name) => /file|resource|fetch|http/i.test(name)).sort();
+  const known = [
+    "fileURL",
+    "makeHttpRequest",
+    "readFile",
+    "resource",
+    "resourcePromise",
+    "writeFileAsync",
+    "writeFileSync",
+  ];
+  assert.deepEqual(waysOut, known, "a new way to files or the network must be confined too");
+});

@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
+import { checkXml } from "../../lib/formats/xml-check.ts";
 import { startReceiver } from "../support/receiver.ts";
-import { elementsIn, partsOf, xsl } from "./support.ts";
+import { elementsIn, openFeed, partsOf, xsl } from "./support.ts";
 
 const split = "/a/r";
 const COPY = { "main.xsl": xsl('<xsl:template match="/"><xsl:copy-of select="."/></xsl:template>') };
@@ -74,6 +75,8 @@ const FAULTS = {
     Buffer.from(`<a>${"<r/>".repeat(400_000)}<r>é</r></a>`, "latin1"),
     /not utf-8 text/,
   ],
+  "a false declaration": [Buffer.from('<?xml version="1.0" encoding="UTF-8"?><a><r>é</r></a>', "latin1"), /declar/],
+  "markup before the declaration": ['<b>Notice</b>\n<?xml version="1.0"?><a><r/></a>', /before the declaration/],
   "no content": ["", /empty/],
   "CSV": ["id,name\n1,Ivo\n", /is not XML/],
   "deep nesting": [`<a><r>${"<b>".repeat(300)}${"</b>".repeat(300)}</r></a>`, /nested more than 256/],
@@ -85,13 +88,16 @@ const FAULTS = {
   "an entity that holds itself": ['<!DOCTYPE a [<!ENTITY e "&e;">]><a><r n="&e;"/></a>', /Entities are nested/],
 };
 
-for (const [name, [input, message]] of Object.entries(FAULTS)) {
-  Deno.test(`a file with ${name} is rejected, with or without a stylesheet`, async () => {
-    for (const [keys, files] of ROUTES) {
-      await assert.rejects(partsOf(input, { ...keys, max_file_bytes: 3_000_000 }, files), {
-        name: "Rejection",
-        message,
-      });
-    }
-  });
-}
+Deno.test("a faulty file is rejected in the same words, with or without a stylesheet", async (test) => {
+  using stack = new DisposableStack();
+  const feeds = [];
+  for (const [keys, files] of ROUTES) feeds.push(stack.use(await openFeed(keys, files)));
+  for (const [name, [input, message]] of Object.entries(FAULTS)) {
+    await test.step(name, async () => {
+      const verdict = await checkXml({ bytes: Buffer.from(input) }).catch((error) => error.message);
+      assert.match(verdict, message);
+      for (const feed of feeds) await assert.rejects(feed.parts(input), { name: "Rejection", message: verdict });
+      await assert.rejects(feeds[0].parts({ bytes: Buffer.from(input) }), { name: "Rejection", message: verdict });
+    });
+  }
+});

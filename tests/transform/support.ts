@@ -29,25 +29,37 @@ export async function crmExport(bytes) {
   }
 }
 
-/** Makes the parts of one input in this process. `files` are put beside the settings; "main.xsl" is the stylesheet. */
-export async function partsOf(input, keys, files = {}) {
+/** A feed that makes parts in this process. `files` are put beside the settings; "main.xsl" is the stylesheet. */
+export async function openFeed(keys, files = {}) {
+  using stack = new DisposableStack();
   const stylesheet = files["main.xsl"] ? { stylesheet: "main.xsl" } : {};
-  using hub = new Hub({ transform: { feed: { ...folders, ...stylesheet, deliver: { folder: "out" }, ...keys } } });
+  const hub = stack.use(
+    new Hub({ transform: { feed: { ...folders, ...stylesheet, deliver: { folder: "out" }, ...keys } } }),
+  );
   for (const [path, content] of Object.entries(files)) hub.write(path, content);
   const settings = await loadSettings(`${hub.folder}/filehub.toml`);
-  using maker = await openPartMaker(
-    settings,
-    settings.feed("feed", jobOfFeed(settings, "feed").keys),
-    new AbortController().signal,
-  );
-  const messages = [];
-  const observer = { begin() {}, advance() {}, message: (text) => messages.push(text) };
-  // A `content` of the test's own stands in for a download.
-  const content = input.growth || input.bytes ? input : { path: hub.write("tmp/received", input) };
-  const { count, read, method, records, report } = await maker.make(content, () => Promise.resolve(hub.work), observer);
-  const decoder = new TextDecoder("utf-8", { fatal: true });
-  const parts = Array.from({ length: count }, (_, index) => decoder.decode(read(index + 1, new RangeReader())));
-  return { ...method, parts, records, messages, report };
+  const feed = settings.feed("feed", jobOfFeed(settings, "feed").keys);
+  const maker = stack.use(await openPartMaker(settings, feed, new AbortController().signal));
+  const open = stack.move();
+  return {
+    hub,
+    /** Takes a file's text or bytes, or a `Content`. */
+    async parts(input, watcher = {}) {
+      const messages = [];
+      const observer = { begin() {}, advance() {}, message: (text) => messages.push(text), ...watcher };
+      const content = input.path || input.bytes ? input : { path: hub.write("tmp/received", input) };
+      const { count, read, method, ...others } = await maker.make(content, () => Promise.resolve(hub.work), observer);
+      const decoder = new TextDecoder("utf-8", { fatal: true });
+      const parts = Array.from({ length: count }, (_, index) => decoder.decode(read(index + 1, new RangeReader())));
+      return { ...method, ...others, parts, messages };
+    },
+    [Symbol.dispose]: () => open.dispose(),
+  };
+}
+
+export async function partsOf(input, keys, files) {
+  using feed = await openFeed(keys, files);
+  return await feed.parts(input);
 }
 
 /** The elements at some paths, as a parser that shares nothing with the splitter sees them. Throws on malformed XML. */

@@ -58,6 +58,8 @@ public class SaxonHost {
     for (var folder : allowed) folders.add(Path.of(folder).toRealPath());
     var configuration = processor.getUnderlyingConfiguration();
     processor.setConfigurationProperty(Feature.ALLOW_EXTERNAL_FUNCTIONS, false);
+    var loadsDtd = "http://apache.org/xml/features/nonvalidating/load-external-dtd";
+    configuration.setParseOptions(configuration.getParseOptions().withParserFeature(loadsDtd, false));
     configuration.setResourceResolver(this::resolve);
     configuration.setUnparsedTextURIResolver((uri, encoding, settings) ->
         new StandardUnparsedTextResolver().resolve(allowed(uri.toString()).toUri(), encoding, settings));
@@ -107,7 +109,6 @@ public class SaxonHost {
   }
 
   Source resolve(ResourceRequest request) throws XPathException {
-    if (ResourceRequest.DTD_NATURE.equals(request.nature)) return new StreamSource(new StringReader(""));
     if (ResourceRequest.EXTERNAL_ENTITY_NATURE.equals(request.nature)) {
       throw new XPathException(request.uri + " is an external entity, and those are never read");
     }
@@ -117,8 +118,8 @@ public class SaxonHost {
   /** A partner's data can steer document(), so it reaches only files in and below the stylesheet's folders. */
   Path allowed(String uri) throws XPathException {
     try {
-      var path = Path.of(new URI(uri).getScheme().equals("file") ? new URI(uri) : null);
-      if (Files.isRegularFile(path) && folders.stream().anyMatch(path.toRealPath()::startsWith)) {
+      var path = Path.of(new URI(uri));
+      if (uri.startsWith("file:") && Files.isRegularFile(path) && folders.stream().anyMatch(path.toRealPath()::startsWith)) {
         sideFiles.put(path, Files.size(path));
         return path;
       }

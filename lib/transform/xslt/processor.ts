@@ -1,8 +1,5 @@
 /** An outside command in place of our engines, for a stylesheet that needs the whole of a very large document. */
 
-import { spawn } from "node:child_process";
-import { once } from "node:events";
-import { writeFile } from "node:fs/promises";
 import type { Settings } from "../../settings/settings.ts";
 import type { Method, Parts } from "../parts.ts";
 import { check, splitUncheckedResult, type Task } from "../task.ts";
@@ -36,14 +33,30 @@ export async function transformOutside(task: Task, settings: Settings): Promise<
 }
 
 async function run(command: string[], cwd: string, output: string | undefined, signal: AbortSignal): Promise<void> {
-  const child = spawn("sh", ["-c", WATCHED, "sh", ...command], { cwd, signal, killSignal: "SIGKILL", detached: true });
-  let complaints = "";
-  child.stderr.on("data", (text) => complaints = (complaints + text).slice(-QUOTED_LENGTH));
-  if (!output) child.stdout.resume();
+  signal.throwIfAborted();
+  const streams = { stdin: "piped", stdout: output ? "piped" : "null", stderr: "piped" } as const;
+  const child = new Deno.Command("sh", { args: ["-c", WATCHED, "sh", ...command], cwd, detached: true, ...streams })
+    .spawn();
+  const stop = () => child.stdin.close().catch(() => {});
+  signal.addEventListener("abort", stop);
   try {
-    const [[code, killer]] = await Promise.all([once(child, "close"), output && writeFile(output, child.stdout)]);
-    if (code !== 0) throw new Error(`The processor ended with ${killer ?? `status ${code}`}: ${complaints.trim()}`);
+    const [complaints, , status] = await Promise.all([
+      lastWordsOf(child.stderr),
+      output && Deno.writeFile(output, child.stdout),
+      child.status,
+    ]);
+    signal.throwIfAborted();
+    if (!status.success) {
+      throw new Error(`The processor ended with ${status.signal ?? `status ${status.code}`}: ${complaints}`);
+    }
   } finally {
-    child.stdin.destroy();
+    signal.removeEventListener("abort", stop);
+    await stop();
   }
+}
+
+async function lastWordsOf(stream: ReadableStream<Uint8Array<ArrayBuffer>>): Promise<string> {
+  let words = "";
+  for await (const text of stream.pipeThrough(new TextDecoderStream())) words = (words + text).slice(-QUOTED_LENGTH);
+  return words.trim();
 }

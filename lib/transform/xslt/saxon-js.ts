@@ -89,6 +89,7 @@ function confine(sideFiles: SideFiles): void {
       return readFile(url);
     },
     parseXmlFromString: (text: string) => parseXmlFromString(withoutDoctype(text)),
+    makeHttpRequest: forbidden,
     resourcePromise: forbidden,
     writeFileSync: forbidden,
     writeFileAsync: forbidden,
