@@ -4,7 +4,6 @@ import { CutShort, describeProblem, Rejection } from "../errors.ts";
 import { quote } from "../text.ts";
 import type { DecimalMark } from "./numbers.ts";
 import { textOf } from "./text.ts";
-import { TreeElement } from "./tree/element.ts";
 import { type ReadTree, treeFormat } from "./tree/format.ts";
 import { TreeWriter } from "./tree/writer.ts";
 
@@ -47,7 +46,7 @@ interface Container {
 }
 
 class JsonReader {
-  readonly writer = new TreeWriter<string>((name, line, parent, text) => new TreeElement(name, line, parent, text));
+  readonly writer = new TreeWriter();
   readonly topKeys = new Set<string>();
   readonly emptyLists = new Set<string>();
   private tokenizer = new ExactTokenizer({ separator: "" });
@@ -107,13 +106,12 @@ class JsonReader {
     this.isEmpty = false;
     if (isContainer) {
       const isElement = !isArray || parent?.isArray === true;
-      if (isElement) this.writer.open(name, this.line, "");
+      if (isElement) this.writer.open(name, this.line);
       const depth = this.stack.push({ key: isElement ? undefined : name, isArray, isElement, items: 0 });
       if (depth > MAX_DEPTH) this.refuse(`the JSON is nested more than ${MAX_DEPTH} deep`);
     } else if (type !== TokenType.NULL) {
       const text = String(value);
-      this.writer.open(name, this.line, type === TokenType.NUMBER ? text.replace(".", this.decimalMark) : text.trim());
-      this.writer.close();
+      this.writer.leaf(name, this.line, type === TokenType.NUMBER ? text.replace(".", this.decimalMark) : text.trim());
     }
   }
 

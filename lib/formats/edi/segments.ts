@@ -86,8 +86,8 @@ class Tokeniser {
 
   private check(text: string, separators: Separators): Segment {
     const { standard, declaredEncoding } = this;
-    const tagEnd = text.indexOf(separators.element);
-    const tag = tagEnd < 0 ? text.trimEnd() : text.slice(0, tagEnd);
+    const segment = new Segment(standard, separators, this.count + 1, text);
+    const { tag } = segment;
     if (!TAG.test(tag)) {
       this.refuse(
         `${quote(text)} is no segment; the text before it may hold the terminator ${quote(separators.segment)}`,
@@ -105,7 +105,8 @@ class Tokeniser {
       this.refuse("declares another character set than the first interchange; send it in a file of its own");
     }
     if (tag === standard.levels[0].trailer) this.separators = undefined;
-    return new Segment(standard, separators, ++this.count, tag, text);
+    this.count++;
+    return segment;
   }
 
   private refuse(message: string): never {

@@ -15,6 +15,7 @@ export interface Separators {
 export type Value = string | string[];
 
 export class Segment {
+  readonly tag: string;
   private split?: Value[];
 
   /** `number` is its place in the file, from 1. */
@@ -22,9 +23,11 @@ export class Segment {
     readonly standard: Standard,
     readonly separators: Separators,
     readonly number: number,
-    readonly tag: string,
     readonly text: string,
-  ) {}
+  ) {
+    const end = text.indexOf(separators.element);
+    this.tag = end < 0 ? text.trimEnd() : text.slice(0, end);
+  }
 
   /** By their numbers in the standard, so the tag comes first. Most segments are never asked. */
   get values(): Value[] {

@@ -1,14 +1,15 @@
 /** EDI as a tree. A segment is an element that holds its values by number, and the segments of the loop it begins. */
-import { Rejection } from "../../errors.ts";
 import { andMore, counted, quote } from "../../text.ts";
 import type { Format } from "../format.ts";
 import type { DecimalMark } from "../numbers.ts";
-import { TreeElement } from "../tree/element.ts";
+import type { TreeElement } from "../tree/element.ts";
 import { type ReadTree, treeFormat } from "../tree/format.ts";
-import { TreeWriter } from "../tree/writer.ts";
+import { Outline, type Parse } from "../tree/outline.ts";
+import { SegmentElement } from "./element.ts";
 import { EnvelopeCheck } from "./envelope.ts";
+import { Nesting } from "./loops.ts";
 import { segmentPlace, segmentsOf } from "./segments.ts";
-import { levelOf, type Loop, Segment, type Separators, type Standard, type Value, valueOf } from "./standard.ts";
+import { Segment, type Standard, valueOf } from "./standard.ts";
 
 const MAX_LISTED_KINDS = 20;
 const MAX_LISTED_REFERENCES = 20;
@@ -22,17 +23,16 @@ export function ediFormat(standard: Standard): Format {
 
 function ediReader(standard: Standard): ReadTree {
   return async (content, { encoding, decimalMark = "." }) => {
-    const nesting = new Nesting(standard, decimalMark);
-    const { outline } = nesting.writer;
     using untilRead = new DisposableStack();
-    untilRead.use(outline);
+    const outline = untilRead.use(new Outline(parserOf(standard, decimalMark)));
+    const spool = spoolerOf(standard, outline);
     const check = new EnvelopeCheck(standard);
     const documents = new Documents(standard);
     for await (const segments of segmentsOf(content, standard, encoding)) {
       for (const segment of segments) {
         check.add(segment);
         documents.add(segment);
-        nesting.add(segment);
+        spool(segment);
       }
     }
     check.end();
@@ -47,69 +47,45 @@ function ediReader(standard: Standard): ReadTree {
   };
 }
 
-/** A segment's text. That of an interchange's header comes with the separators, which its segments inherit. */
-type Spooled = string | [string, Separators];
-
-class SegmentElement extends TreeElement {
-  private normal?: Value[];
-
-  constructor(readonly segment: Segment, parent: TreeElement | undefined, private decimalMark: DecimalMark) {
-    super(segment.tag, segment.number, parent);
-  }
-
-  get values(): Value[] {
-    if (this.normal) return this.normal;
-    const values = this.segment.standard.normalize?.(this.segment, this.decimalMark) ?? this.segment.values;
-    if (typeof values === "string") throw Rejection.of({ ...segmentPlace(this.line, this.name), message: values });
-    return this.normal = values;
-  }
-
-  override named(name: string): TreeElement[] {
-    if (!isNumbered(name)) return super.named(name);
-    const text = this.textOf(name);
-    return text === undefined ? [] : [new TreeElement(name, this.line, this, text)];
-  }
-
-  /** "3" is the third element, and "3.2" its second component. */
-  override textOf(name: string): string | undefined {
-    if (!isNumbered(name)) return super.textOf(name);
-    const place = places.getOrInsertComputed(name, placeIn);
-    return valueOf(this, place[0], place[1]) || undefined;
-  }
+/** The spool has a segment on each line, so a line's number is its segment's. */
+function spoolerOf(standard: Standard, outline: Outline): (segment: Segment) => void {
+  const { spool } = outline;
+  let start = 0;
+  const nesting = new Nesting(standard, {
+    open: (tag) => outline.open(tag, spool.length),
+    close: (isWithSegment) => outline.close(isWithSegment ? spool.length : start),
+  });
+  return ({ tag, text, separators }) => {
+    start = spool.length;
+    if (tag === standard.levels[0].header) spool.append(`${JSON.stringify(separators)}\t`);
+    spool.append(`${text}\n`);
+    nesting.add(tag);
+  };
 }
 
-const places = new Map<string, number[]>();
-const placeIn = (name: string): number[] => `${name}.0`.split(".").map(Number);
-const isNumbered = (name: string): boolean => name.charCodeAt(0) >= 48 && name.charCodeAt(0) <= 57;
-
-/** Puts each segment in the innermost loop that takes it. Trailers have been checked, and are left out. */
-class Nesting {
-  readonly writer: TreeWriter<Spooled>;
-  private loops: Loop[] = [];
-
-  constructor(private standard: Standard, decimalMark: DecimalMark) {
-    this.writer = new TreeWriter((tag, number, parent, spooled) => {
-      const isHeader = typeof spooled !== "string";
-      const separators = isHeader ? spooled[1] : (parent as SegmentElement).segment.separators;
-      const segment = new Segment(standard, separators, number, tag, isHeader ? spooled[0] : spooled);
-      return new SegmentElement(segment, parent, decimalMark);
+function parserOf(standard: Standard, decimalMark: DecimalMark): Parse {
+  return (text, number, parent) => {
+    const found: TreeElement[] = [];
+    let [inner, segment]: [TreeElement | undefined, Segment?] = [parent];
+    let separators = (parent as Partial<SegmentElement> | undefined)?.segment?.separators;
+    const nesting = new Nesting(standard, {
+      open() {
+        const element = new SegmentElement(segment!, inner, decimalMark);
+        (inner === parent ? found : inner!.children).push(element);
+        inner = element;
+      },
+      close: () => inner = inner!.parent,
     });
-  }
-
-  add({ tag, number, text, separators }: Segment): void {
-    const { loops, writer } = this;
-    const envelope = levelOf(this.standard, tag);
-    let kept = envelope ? 0 : loops.findIndex(({ until }) => until?.includes(tag));
-    if (kept < 0) kept = loops.findLastIndex(({ of }) => !of || of.includes(tag)) + 1;
-    for (; loops.length > kept; loops.pop()) writer.close();
-    // EDIFACT's groups are optional, and one path should read a file with or without them.
-    if (envelope?.header === "UNG") return;
-    if (tag === envelope?.trailer) return writer.close();
-    writer.open(tag, number, envelope === this.standard.levels[0] ? [text, separators] : text);
-    const loop = this.standard.loops.get(tag);
-    if (loop) loops.push(loop);
-    else if (!envelope) writer.close();
-  }
+    for (let line of text.slice(0, -1).split("\n")) {
+      if (line.startsWith("{")) {
+        separators = JSON.parse(line.slice(0, line.indexOf("\t")));
+        line = line.slice(line.indexOf("\t") + 1);
+      }
+      segment = new Segment(standard, separators!, number++, line);
+      nesting.add(segment.tag);
+    }
+    return found;
+  };
 }
 
 /** The kinds of document in a file, so that its report can list those that the mapper left. */

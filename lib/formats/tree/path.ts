@@ -114,23 +114,27 @@ function compileStep(name: string, filter?: string): Step {
   if (/^\d+$/.test(filter)) return nth(step, Number(filter));
   const conditions = [...filter.matchAll(CONDITION)];
   if (conditions.map(([condition]) => condition).join("") !== filter) malformed(`${name}[${filter}]`);
-  const anyOf = conditions.map((
-    [, path, value],
-  ): Condition => (compilePath(path), { path, value: value?.slice(1, -1) }));
-  const passes = (element: TreeElement): boolean =>
-    anyOf.some(({ path, value }) =>
-      value === undefined ? matches(element, path) : select(element, path).some(({ text }) => text === value)
-    );
+  const anyOf = conditions.map(([, path, value]): Condition => ({ path, value: value?.slice(1, -1) }));
+  const passes = anyOf.map(testOf).reduce((one, other) => (element) => one(element) || other(element));
   const [{ path, value }] = anyOf;
   return {
     find(element) {
       const all = step.find(element);
       if (all.length === 0) return all;
       const isLookup = all.length >= MANY_ELEMENTS && anyOf.length === 1 && value !== undefined;
-      return isLookup ? indexBy(all, path).get(value) ?? [] : all.filter(passes);
+      if (isLookup) return indexBy(all, path).get(value) ?? [];
+      return all.length === 1 && passes(all[0]) ? all : all.filter(passes);
     },
     stream: step.stream && ((element) => Iterator.from(step.stream!(element)).filter(passes)),
   };
+}
+
+function testOf({ path, value }: Condition): (element: TreeElement) => boolean {
+  compilePath(path);
+  if (value === undefined) return (element) => matches(element, path);
+  // An attribute, or a segment's element, is there only once.
+  if (/^(?:@\w+|[\d.]*\d)$/.test(path)) return (element) => element.textOf(path) === value;
+  return (element) => select(element, path).some(({ text }) => text === value);
 }
 
 function nth({ find, stream }: Step, position: number): Step {

@@ -1,33 +1,41 @@
-/** Builds a tree from a tokeniser's output. Each element is spooled as JSON: `[name, line, value, ...children]`. */
-import type { TreeElement } from "./element.ts";
+/** Builds a tree from a tokeniser's output. Each element is spooled as JSON: its name, line, and text or children. */
+import { TreeElement } from "./element.ts";
 import { Outline } from "./outline.ts";
 
-type Spooled<Value> = [name: string, line: number, value: Value, ...children: Spooled<Value>[]];
-type Make<Value> = (name: string, line: number, parent: TreeElement | undefined, value: Value) => TreeElement;
+/** Each element's three values follow those of the one before, after a first value that spares a test for commas. */
+type Spooled = [0, ...(string | number | Spooled)[]];
 
-export class TreeWriter<Value> {
-  readonly outline: Outline;
+export class TreeWriter {
+  readonly outline: Outline = new Outline((text, _line, parent) => elementsOf(JSON.parse(`[0${text}]`), parent));
 
-  constructor(make: Make<Value>) {
-    function build(spooled: Spooled<Value>, parent?: TreeElement): TreeElement {
-      const element = make(spooled[0], spooled[1], parent, spooled[2]);
-      for (let at = 3; at < spooled.length; at++) element.children.push(build(spooled[at] as Spooled<Value>, element));
-      return element;
-    }
-    this.outline = new Outline((text, _line, parent) =>
-      JSON.parse(`[${text.slice(1)}]`).map((spooled: Spooled<Value>) => build(spooled, parent))
-    );
-  }
-
-  open(name: string, line: number, value: Value): void {
-    const { spool } = this.outline;
-    spool.append(`,[${JSON.stringify(name)},${line},${JSON.stringify(value)}`);
-    this.outline.open(name, spool.length);
+  open(name: string, line: number): void {
+    this.outline.open(name, this.append(`,${JSON.stringify(name)},${line},[0`));
   }
 
   close(): void {
-    const { spool } = this.outline;
-    spool.append("]");
-    this.outline.close(spool.length);
+    this.outline.close(this.append("]"));
   }
+
+  leaf(name: string, line: number, text: string): void {
+    const end = this.append(`,${JSON.stringify(name)},${line},${JSON.stringify(text)}`);
+    this.outline.open(name, end);
+    this.outline.close(end);
+  }
+
+  private append(text: string): number {
+    this.outline.spool.append(text);
+    return this.outline.spool.length;
+  }
+}
+
+function elementsOf(spooled: Spooled, parent?: TreeElement): TreeElement[] {
+  const elements: TreeElement[] = [];
+  for (let at = 1; at < spooled.length; at += 3) {
+    const element = new TreeElement(spooled[at] as string, spooled[at + 1] as number, parent);
+    const content = spooled[at + 2];
+    if (typeof content === "string") element.ownText = content;
+    else element.children = elementsOf(content as Spooled, element);
+    elements.push(element);
+  }
+  return elements;
 }

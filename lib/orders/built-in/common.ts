@@ -54,8 +54,10 @@ export function first(record: SourceRecord, ...paths: string[]): string {
 
 /** The text at a path that must not match two different values. */
 export function only(record: SourceRecord, path: string): string {
-  const texts = record.all(path).map((match) => match.text("."));
-  const found = texts.at(0) ?? "";
+  const matches = record.all(path);
+  if (matches.length <= 1) return matches.at(0)?.text(".") ?? "";
+  const texts = matches.map((match) => match.text("."));
+  const [found] = texts;
   const other = texts.find((text) => text !== found);
   return other === undefined ? found : refuse(`has more than one value: ${quote(found)} and ${quote(other)}`);
 }

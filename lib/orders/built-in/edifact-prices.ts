@@ -6,19 +6,25 @@ import { decimal, meaning, only, refuse, signed } from "./common.ts";
 import { IS_INVOICED } from "./x12-prices.ts";
 
 /** Element 5125: the net price, the price for the calculation, and the gross price. */
-const CHARGED_PRICES = ["AAA", "CAL", "AAB"];
+const CHARGED_PRICES = ["PRI[1='AAA']", "PRI[1='CAL']", "PRI[1='AAB']"];
 const INFORMATION_PRICES = ["AAD", "AAE", "AAF", "INF"];
 const IS_CHARGE = { A: false, C: true };
 
 /** The PRI segment that the line's amount comes from. */
 export function chargedPrice(line: SourceRecord): SourceRecord | undefined {
-  const prices = line.all("PRI").filter((price) => !INFORMATION_PRICES.includes(price.text("1")));
-  for (const qualifier of CHARGED_PRICES) {
-    const found = prices.filter((price) => price.text("1") === qualifier);
-    if (found.length > 1) only(line, `PRI[1='${qualifier}']/1.2`);
-    if (found.length > 0) return found[0];
+  for (const path of CHARGED_PRICES) {
+    const price = single(line, path);
+    if (price) return price;
   }
-  if (prices.length > 0) refuse(`is of the kind ${quote(prices[0].text("1"))}, which is not handled`);
+  const other = line.all("PRI").find((price) => !INFORMATION_PRICES.includes(price.text("1")));
+  if (other) refuse(`is of the kind ${quote(other.text("1"))}, which is not handled`);
+}
+
+/** The QTY or PRI at a path. Several must agree on their value. */
+export function single(line: SourceRecord, path: string): SourceRecord | undefined {
+  const found = line.all(path);
+  if (found.length > 1) only(line, `${path}/1.2`);
+  return found.at(0);
 }
 
 /** The signed amounts of an order's or a line's own ALC groups. A lone percentage is taken of `base`. */

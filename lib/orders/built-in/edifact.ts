@@ -16,7 +16,7 @@ import {
   sameUnit,
   sum,
 } from "./common.ts";
-import { allowancesOf, chargedPrice } from "./edifact-prices.ts";
+import { allowancesOf, chargedPrice, single } from "./edifact-prices.ts";
 
 /** Element 1225. An ORDERS that says "change" does not say whether its lines are all of the order's. */
 const ORDER_FUNCTIONS = {
@@ -42,12 +42,13 @@ const SKUS = ["SA", "VN", "VP", ...GTINS, ...BUYER_CODES];
 
 const isChange = (order: SourceRecord): boolean => order.text("2") === "ORDCHG";
 const inChange = remembered((line: SourceRecord) => line.text("../2") === "ORDCHG");
-const quantityOf = (line: SourceRecord): string => only(line, "QTY[1='21']/1.2") || only(line, "QTY[1='1']/1.2");
-const unitOf = (line: SourceRecord): string => first(line, "QTY[1='21']/1.3", "QTY[1='1']/1.3");
+const orderedIn = remembered((line: SourceRecord) => single(line, "QTY[1='21']") ?? single(line, "QTY[1='1']"));
+const quantityOf = (line: SourceRecord): string => orderedIn(line)?.text("1.2") ?? "";
+const unitOf = (line: SourceRecord): string => orderedIn(line)?.text("1.3") ?? "";
 const priceIn = remembered(chargedPrice);
 const codesOf = remembered(allCodes);
 const deliveryDateOf = (record: SourceRecord): string => dateOf(record, "DTM[1='2'] | DTM[1='63']");
-const shipToIn = (record: SourceRecord): SourceRecord | undefined => record.all("NAD[1='DP'] | NAD[1='ST']")[0];
+const shipToIn = (record: SourceRecord): SourceRecord | undefined => record.all("NAD[1='DP'] | NAD[1='ST']").at(0);
 const shipToOf = (record: SourceRecord): string =>
   joined(shipToIn(record), "3.1", "3.2", "3.3", "3.4", "3.5", "4.1", "4.2", "5.1", "5.2", "5.3", "8", "6", "7", "9");
 
@@ -73,10 +74,10 @@ export default builtIn({
     orderTotal: (order) => isChange(order) ? "" : controlSum(order.text("UNS/MOA[1='79']/1.2"), adjustmentOf(order)),
 
     // A change numbers its own lines, and may refer to the order's.
-    lineId: (line) =>
-      inChange(line)
-        ? first(line, "RFF[1='ON' or 1='LI']/1.3", "RFF[1='LI']/1.2", "1")
-        : first(line, "RFF[1='LI']/1.3", "RFF[1='LI']/1.2", "1"),
+    lineId(line) {
+      if (!line.has("RFF")) return line.text("1");
+      return (inChange(line) && line.text("RFF[1='ON']/1.3")) || first(line, "RFF[1='LI']/1.3", "RFF[1='LI']/1.2", "1");
+    },
     lineAction(line) {
       if (line.text("4.2")) refuse("this is a sub-line of another, which is not handled");
       return inChange(line) || line.text("2") === "2" ? meaning(LINE_ACTIONS, line.text("2"), "the action in LIN") : "";
@@ -86,12 +87,13 @@ export default builtIn({
     quantity: quantityOf,
     unit: unitOf,
     unitPrice(line) {
-      sameCurrency(line.text("../CUX/1.2") || "not named", first(line, "CUX/1.2", "PRI/CUX/1.2", "MOA/1.3"));
+      const currency = line.text("CUX/1.2 | PRI/CUX/1.2 | MOA/1.3");
+      if (currency) sameCurrency(line.text("../CUX/1.2") || "not named", currency);
       return priceIn(line)?.text("1.2") || null;
     },
     priceQuantity(line) {
       const price = priceIn(line);
-      if (price?.text("1.6")) sameUnit(unitOf(line), price.text("1.6"));
+      sameUnit(unitOf(line), price?.text("1.6") ?? "");
       return price?.text("1.5") ?? "";
     },
     // A net price has its allowances in it already.
@@ -121,14 +123,15 @@ export default builtIn({
 
 /** A PIA with another function than 1 or 5 names another product, such as a substitute. */
 function allCodes(line: SourceRecord): [string, string][] {
-  const further = line.all("PIA[1='5' or 1='1']").flatMap((pia) =>
-    [2, 3, 4, 5, 6].map((place): [string, string] => [pia.text(`${place}.2`), pia.text(`${place}.1`)])
-  );
-  return [[line.text("3.2"), line.text("3.1")], ...further];
+  const codes: [string, string][] = [[line.text("3.2"), line.text("3.1")]];
+  for (const pia of line.all("PIA[1='5' or 1='1']")) {
+    for (const place of "23456") codes.push([pia.text(`${place}.2`), pia.text(place)]);
+  }
+  return codes;
 }
 
 function dateOf(record: SourceRecord, path: string): string {
-  const [dtm] = record.all(path);
+  const dtm = record.all(path).at(0);
   return dtm ? isoDate(dtm.text("1.2").slice(0, meaning(DAY_LENGTHS, dtm.text("1.3"), "the format in DTM"))) : "";
 }
 

@@ -50,7 +50,7 @@ const basisOf = (line: SourceRecord): string => line.text(isChange(line) ? "7" :
 const codesOf = remembered(allCodes);
 const deliveryDateOf = (record: SourceRecord): string => isoDate(first(record, "DTM[1='002']/2", "SCH[5='002']/6"));
 const shipToOf = (record: SourceRecord): string =>
-  joined(record.all("N1[1='ST']")[0], "2", "N2/1", "N3/1", "N3/2", "N4/3", "N4/1", "N4/2", "N4/4");
+  joined(record.all("N1[1='ST']").at(0), "2", "N2/1", "N3/1", "N3/2", "N4/3", "N4/1", "N4/2", "N4/4");
 
 export default builtIn({
   format: "x12",
@@ -129,7 +129,7 @@ function quantityOf(line: SourceRecord): string {
 }
 
 function priceOf(line: SourceRecord): string | null {
-  sameCurrency(line.text("../CUR/2") || "not named", line.text("CUR/2"));
+  if (line.has("CUR")) sameCurrency(line.text("../CUR/2") || "not named", line.text("CUR/2"));
   if (line.all("SLN[3='A' or 8='A']/6").some((price) => !decimal(price.text(".")).eq(0))) {
     refuse("has a sub-line (SLN) whose price is added to it, which is not handled");
   }

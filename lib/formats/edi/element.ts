@@ -1,0 +1,45 @@
+import { Rejection } from "../../errors.ts";
+import type { DecimalMark } from "../numbers.ts";
+import { TreeElement } from "../tree/element.ts";
+import { segmentPlace } from "./segments.ts";
+import { type Segment, type Value, valueOf } from "./standard.ts";
+
+const NUMBERED = /^(\d+)(?:\.(\d+))?$/;
+/** What each name in a path means. It is null for a segment's tag. */
+const places = new Map<string, { element: number; component: number } | null>();
+
+/** A segment in a tree. In a path, "3" is its third element, and "3.2" that element's second component. */
+export class SegmentElement extends TreeElement {
+  private normal?: Value[];
+
+  constructor(readonly segment: Segment, parent: TreeElement | undefined, private decimalMark: DecimalMark) {
+    super(segment.tag, segment.number, parent);
+  }
+
+  get values(): Value[] {
+    if (this.normal) return this.normal;
+    const values = this.segment.standard.normalize?.(this.segment, this.decimalMark) ?? this.segment.values;
+    if (typeof values === "string") throw Rejection.of({ ...segmentPlace(this.line, this.name), message: values });
+    return this.normal = values;
+  }
+
+  override named(name: string): TreeElement[] {
+    if (!isNumbered(name)) return super.named(name);
+    const text = this.textOf(name);
+    return text === undefined ? [] : [new TreeElement(name, this.line, this, text)];
+  }
+
+  override textOf(name: string): string | undefined {
+    const place = places.get(name) ?? places.getOrInsertComputed(name, placeOf);
+    return place ? valueOf(this, place.element, place.component) || undefined : super.textOf(name);
+  }
+}
+
+function isNumbered(name: string): boolean {
+  return name.charCodeAt(0) >= 48 && name.charCodeAt(0) <= 57;
+}
+
+function placeOf(name: string): { element: number; component: number } | null {
+  const [, element, component = 0] = NUMBERED.exec(name) ?? [];
+  return element ? { element: Number(element), component: Number(component) } : null;
+}
