@@ -6,6 +6,7 @@ import { compare } from "../lib/timesheets/compare.ts";
 import { timesheetHandler } from "../lib/timesheets/handler.ts";
 import { previewOf } from "../lib/timesheets/preview.ts";
 import { destinationOf, Publisher } from "../lib/timesheets/publisher.ts";
+import { reserve } from "../lib/timesheets/reserve.ts";
 import { messageOf } from "../lib/timesheets/row.ts";
 import { rulesOf } from "../lib/timesheets/rules.ts";
 import { Timesheet } from "../lib/timesheets/timesheet.ts";
@@ -33,7 +34,7 @@ export const timesheets: FileJob<TimesheetFeed> = {
       // 3. Reserve the rows, commit them with a receipt, and record that. After a kill, `tidy` reads the receipt.
       publish: (decisions) =>
         publisher.withProducer(async (producer, producerId) => {
-          await publisher.ledger.reserve(producerId, decisions);
+          await reserve(publisher.ledger, producerId, decisions);
           const publications = decisions.map(({ file: { name }, publication: { number, rows } }) => (
             { number: number!, name, messages: rows.values().map((row) => messageOf(row, name)) }
           ));

@@ -21,6 +21,10 @@ where r.batch_id = b.id;
 -- A correction is a further row for the same contractor, day and site. The last one stands.
 alter table filehub_timesheet_rows add column is_withdrawn boolean not null default false;
 
+-- Rows are looked up by publication only after a crash. They are written in its order, so this index costs little.
+drop index filehub_timesheet_rows_by_batch;
+create index filehub_timesheet_rows_by_batch on filehub_timesheet_rows using brin (batch_id);
+
 -- The rows that a publication left out, with whatever could be read of them. The rest is empty.
 create table filehub_timesheet_withheld (
   batch_id integer not null references filehub_timesheet_batches on delete cascade,

@@ -1,44 +1,40 @@
-/** Our requests to Kafka. tests/services/kafka-client.test.ts says what they rely on inside the library. */
-import { Buffer } from "node:buffer";
+/** Our requests to Kafka. The tests whose names begin "the Kafka library" say what they rely on inside it. */
+import type { Buffer } from "node:buffer";
 import { setImmediate } from "node:timers/promises";
 import {
-  addPartitionsToTxnV3,
   Admin,
-  type API,
-  type Callback,
   compatibilityPartitioner,
   ConfigResourceTypes,
   type Consumer,
   FindCoordinatorKeyTypes,
   findErrorBy,
-  kGetApi,
   type Message as ConsumedMessage,
   type MessageToProduce,
-  Producer,
 } from "@platformatic/kafka";
 import type { KafkaTopic } from "../settings/kafka.ts";
 import type { Settings } from "../settings/settings.ts";
 import type { Message } from "./destination.ts";
 import { KafkaConnection } from "./kafka-connection.ts";
+import { bytesOf, KafkaProducer } from "./kafka-producer.ts";
 
 // A killed worker's open transaction holds up read_committed consumers until the next run, or at most this long.
 const TRANSACTION_TIMEOUT_MS = 60_000;
 const RECEIPT_PARTITION = 0;
 // Even the longest rows then stay under the broker's default limit of 1 MB.
 const MESSAGES_PER_REQUEST = 500;
-const MAX_REMEMBERED_TEXTS = 10_000;
+
+type KafkaRecord = MessageToProduce<Buffer, Message>;
 
 /** The connections for one topic. Transactions and receipts need a transactional id, which also names the group. */
 export class KafkaClient implements AsyncDisposable {
   partitions = 0;
   private readonly admin: Admin;
-  private readonly producer: Producer;
-  private readonly texts = new Map<string, Buffer>();
+  private readonly producer: KafkaProducer;
   private groupCoordinator?: number;
 
   private constructor(private connection: KafkaConnection, private topic: string, private id: string) {
     this.admin = new Admin(connection.options);
-    this.producer = new UnprivilegedProducer({
+    this.producer = new KafkaProducer({
       ...connection.options,
       transactionalId: id,
       idempotent: true,
@@ -110,7 +106,7 @@ export class KafkaClient implements AsyncDisposable {
   async commit(messages: Iterable<Message>, receipt: number): Promise<void> {
     const transaction = await this.connection.step(() => this.producer.beginTransaction());
     const records = Iterator.from(messages).map((message) => this.recordOf(message));
-    const nextRequest = (): MessageToProduce[] =>
+    const nextRequest = (): KafkaRecord[] =>
       Array.from({ length: MESSAGES_PER_REQUEST }, () => records.next().value!).filter(Boolean);
     for (let request = nextRequest(); request.length > 0;) {
       // The next request is made ready while the broker works on this one.
@@ -131,29 +127,7 @@ export class KafkaClient implements AsyncDisposable {
     await Promise.all([this.admin.close(), this.producer.close()]);
   }
 
-  private recordOf({ key, partitionKey = key, body, headers = {} }: Message): MessageToProduce {
-    const encoded = new Map<Buffer, Buffer>();
-    for (const name in headers) {
-      encoded.set(this.bytesOf(name), headers[name] === key ? Buffer.from(key) : this.bytesOf(headers[name]));
-    }
-    const value = Buffer.isBuffer(body) ? body : Buffer.from(body);
-    return { topic: this.topic, key: this.bytesOf(partitionKey), value, headers: encoded };
-  }
-
-  /** But for a message's own key, the same few texts come again and again. */
-  private bytesOf(text: string): Buffer {
-    if (this.texts.size > MAX_REMEMBERED_TEXTS) this.texts.clear();
-    return this.texts.getOrInsertComputed(text, (text) => Buffer.from(text));
-  }
-}
-
-/**
- * The library picks the newest AddPartitionsToTxn, but from version 4 that request is meant for brokers and needs the
- * ClusterAction right. Java's client stops at version 3 as well.
- */
-class UnprivilegedProducer extends Producer {
-  override [kGetApi]<Request extends unknown[], Response>(name: string, found: Callback<API<Request, Response>>): void {
-    if (name !== "AddPartitionsToTxn") return super[kGetApi](name, found);
-    found(null, addPartitionsToTxnV3.api as unknown as API<Request, Response>);
+  private recordOf(message: Message): KafkaRecord {
+    return { topic: this.topic, key: bytesOf(message.partitionKey ?? message.key), value: message };
   }
 }

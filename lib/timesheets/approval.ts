@@ -5,7 +5,7 @@ import type { IncomingFile } from "../pipeline/job.ts";
 import { printable } from "../text.ts";
 import { type Correction, wasCorrected, withdrawnBy } from "./corrections.ts";
 import type { History } from "./history.ts";
-import { correctionsHeld, describeCorrection } from "./reports.ts";
+import { correctionsHeld, describeCorrection } from "./correction-report.ts";
 import type { Timesheet } from "./timesheet.ts";
 
 /** What a quarantined file would change, a line for each row, unless it was quarantined for another reason. */

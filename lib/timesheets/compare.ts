@@ -9,9 +9,9 @@ import { covers } from "./days.ts";
 import type { Entry } from "./entries.ts";
 import type { History, Publication } from "./history.ts";
 import { fitsInDay, isSameHours, MAX_DAILY_HOURS, secondsIn, sumOf } from "./hours.ts";
-import type { Decision } from "./ledger.ts";
 import { Overlap } from "./overlap.ts";
 import { nothingNew, publishedReport, withNextSteps } from "./reports.ts";
+import type { Decision } from "./reserve.ts";
 import { byDay, siteKey } from "./row.ts";
 import type { Timesheet } from "./timesheet.ts";
 

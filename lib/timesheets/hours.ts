@@ -1,11 +1,10 @@
 /** Hours are added up exactly, as seconds, and rounded only to be published. */
 import { BadValue } from "../formats/bad-value.ts";
 import { Decimal } from "../formats/decimal.ts";
+import { readDuration, SECONDS_PER_HOUR } from "../formats/durations.ts";
 
 export const MAX_DAILY_HOURS = 24;
-const SECONDS_PER_HOUR = 3600;
 const PLACES = 4;
-const HOURS_AND_MINUTES = /^(\d{1,4}):([0-5]\d)(?::([0-5]\d(?:\.\d{1,9})?))?$/;
 
 export interface Duration {
   seconds: Decimal;
@@ -22,13 +21,9 @@ export function readSeconds(
   readNumber: (text: string) => Decimal | BadValue,
   unit: number = SECONDS_PER_HOUR,
 ): Decimal | BadValue {
-  if (!text.includes(":")) {
-    const number = readNumber(text);
-    return number instanceof BadValue ? number : number.times(unit);
-  }
-  const [, hours, minutes, seconds = 0] = text.match(HOURS_AND_MINUTES) ?? [];
-  if (!hours) return new BadValue("is not a length of time such as 7:30 or 7:30:00");
-  return Decimal.of(seconds).plus(Number(hours) * SECONDS_PER_HOUR + Number(minutes) * 60);
+  if (text.includes(":")) return readDuration(text);
+  const number = readNumber(text);
+  return number instanceof BadValue ? number : number.times(unit);
 }
 
 export function secondsIn(hours: string): Decimal {

@@ -2,7 +2,8 @@
 import type { Sql } from "../database/database.ts";
 import { daysOf, type Period } from "./days.ts";
 import { History, type Publication, type WithheldRow } from "./history.ts";
-import { Contested, isOurs, type Scope } from "./ledger.ts";
+import { isOurs, type Ledger, type Scope } from "./ledger.ts";
+import { Contested } from "./reserve.ts";
 import type { Row } from "./row.ts";
 import type { Timesheet } from "./timesheet.ts";
 
@@ -15,7 +16,7 @@ interface StoredRow extends Row {
   isWithdrawn: boolean;
 }
 
-export async function loadHistory(sql: Sql, scope: Scope, timesheets: Timesheet[]): Promise<History> {
+export async function loadHistory({ sql, scope }: Ledger, timesheets: Timesheet[]): Promise<History> {
   const contractors = [...new Set(timesheets.flatMap(({ contractors }) => contractors))];
   const publications = new Map<number, Publication>();
   const history = new History();

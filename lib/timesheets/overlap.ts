@@ -9,7 +9,7 @@ export class Overlap {
   readonly period: Period;
   /** The standing rows that the file names, validly or not, with whatever hours. */
   readonly listed = new Set<PublishedRow>();
-  /** The publications of those rows. */
+  /** The publications that it shares a row with. */
   readonly repeated = new Set<Publication>();
   /** Those, and the later publications that repeated them too. */
   readonly related: Set<Publication>;
@@ -21,10 +21,13 @@ export class Overlap {
   constructor(timesheet: Timesheet, history: History) {
     this.period = timesheet.period;
     for (const entry of timesheet.entries) {
-      const row = history.latest(entry);
-      if (!row || row.isWithdrawn) continue;
-      this.listed.add(row);
-      for (const { publication } of revisionsOf(row)) this.repeated.add(publication);
+      const day = history.standing(entry);
+      if (day.length === 0) continue;
+      const same = day.filter(({ site }) => siteKey(site) === siteKey(entry.site));
+      for (const row of same) this.listed.add(row);
+      // Where a day has only one report, it is the same report whatever its sites.
+      const shared = same.length > 0 || timesheet.rules.feed.second_reports ? same : day;
+      for (const { publication } of shared.flatMap(revisionsOf)) this.repeated.add(publication);
     }
     const ids = new Set([...this.repeated].map(({ arrivalId }) => arrivalId));
     this.related = new Set(

@@ -10,7 +10,8 @@ import { log } from "../log.ts";
 import type { Settings } from "../settings/settings.ts";
 import { timesheetDestination, type TimesheetFeed } from "../settings/timesheets.ts";
 import { quote } from "../text.ts";
-import { Contested, type InDoubt, Ledger } from "./ledger.ts";
+import { type InDoubt, Ledger } from "./ledger.ts";
+import { Contested } from "./reserve.ts";
 
 const MAX_FAILURES_IN_A_ROW = 3;
 

@@ -1,13 +1,11 @@
 /** The reports that are written beside a file. The vendor reads them, so they show nothing of another feed's files. */
 import { describeProblem, type Problem, Rejection } from "../errors.ts";
 import { andMore, quote } from "../text.ts";
-import type { Correction } from "./corrections.ts";
 import type { Entry } from "./entries.ts";
 import type { Publication, PublishedRow } from "./history.ts";
 
-const MAX_LISTED = 100;
-const MAX_NAMED_ROWS = 5;
-const NOTHING_PUBLISHED = "Nothing in this file was published.";
+export const MAX_LISTED = 100;
+export const NOTHING_PUBLISHED = "Nothing in this file was published.";
 
 const NEXT_STEPS = [
   NOTHING_PUBLISHED,
@@ -19,8 +17,6 @@ export interface Faults {
   withheld: Entry[];
   absent: string[];
 }
-
-export type DoubtedCorrection = Correction & { doubt?: string };
 
 /** Ends the report of a file that could not be read, or that failed its checks, with what to do next. */
 export function withNextSteps(error: unknown): never {
@@ -73,37 +69,11 @@ export function nothingNew(faults: Faults, feed: string, first: Publication): Re
   ]);
 }
 
-export function correctionsHeld(corrections: DoubtedCorrection[], feed: string): Rejection {
-  const lines = corrections.slice(0, MAX_LISTED).map((correction) => describeCorrection(correction, feed));
-  const hidden = corrections.find(({ earlier }) => earlier.some(({ publication }) => publication.feed !== feed));
-  return new Rejection(`The file changes what was already published: ${lines[0]}`, [
-    ...lines,
-    ...andMore(corrections.length, lines.length),
-    "",
-    NOTHING_PUBLISHED,
-    "Vendor: if these changes are meant, ask for them to be approved. If not, send the file again without them.",
-    `Operator: \`filehub approve --feed ${feed} FILE_NAME\` publishes this file with these changes.`,
-  ], hidden && describeCorrection(hidden));
-}
-
-/** `reader` is the feed whose vendor will read it. Without one it is for operators, who may see everything. */
-export function describeCorrection({ row, kind, earlier, doubt }: DoubtedCorrection, reader?: string): string {
-  const named = earlier.slice(0, MAX_NAMED_ROWS).map((other) => describeRow(other, reader));
-  const rows = [...named, ...andMore(earlier.length, named.length)].join(" and ");
-  const [value, message] = {
-    "hours": [row.hours, `differs from ${rows}`],
-    "site": [row.site, `replaces ${rows}, with ${row.hours} hours`],
-    "date": [row.date, `replaces ${rows}, with ${row.hours} hours`],
-    "second site": [row.site, `adds ${row.hours} hours to ${rows}`],
-  }[kind];
-  return describeFault(row, { ...row.place, value, message: doubt ? `${message}; ${doubt}` : message });
-}
-
 export function describeFault({ member }: Entry, problem: Problem): string {
   return member ? `${quote(member)}, ${describeProblem(problem)}` : describeProblem(problem);
 }
 
-function describeRow({ contractor, date, hours, site, publication }: PublishedRow, reader?: string): string {
+export function describeRow({ contractor, date, hours, site, publication }: PublishedRow, reader?: string): string {
   if (reader && reader !== publication.feed) return `a row that was published for ${contractor}`;
   return `the ${hours} hours of ${contractor} at ${quote(site)} on ${date}, published from ${
     quote(publication.fileName)

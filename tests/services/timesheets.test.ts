@@ -2,6 +2,8 @@
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
 import { AclOperations, AclPermissionTypes, Admin, ResourcePatternTypes, ResourceTypes } from "@platformatic/kafka";
+import pRetry from "p-retry";
+import { kafkaDestination, transactionalKafka } from "../../lib/destinations/kafka.ts";
 import { fixture, Hub } from "../support/hub.ts";
 import { startProxy } from "../support/proxy.ts";
 import { startKafka } from "../support/services/kafka.ts";
@@ -9,6 +11,8 @@ import { startPostgres } from "../support/services/postgres.ts";
 import { freePort, HOST, run } from "../support/services/process.ts";
 import { startVsftpd } from "../support/services/vsftpd.ts";
 import { contractors, day, doctor, everyoneOn, paid, sheet, strangers, timesheets } from "../timesheets/support.ts";
+import { applyRevisions, csv } from "../timesheets/payroll.ts";
+import { CREW, filesOf } from "../timesheets/vendor.ts";
 
 const API_KEYS = { Produce: 0, AddPartitionsToTxn: 24, AddOffsetsToTxn: 25, TxnOffsetCommit: 28, EndTxn: 26 };
 const ROWS = 30;
@@ -246,6 +250,92 @@ Deno.test("a broker that is down and a topic that is missing are failures, and t
   await assertFails(hub, /Unknown topic missing/);
   hub.deliverTo();
   await assertCompletes(hub);
+});
+
+Deno.test("a compacted topic is refused, by doctor too", async () => {
+  using hub = await newHub();
+  const configs = [{ name: "cleanup.policy", value: "compact,delete" }];
+  await admin.createTopics({ topics: ["compacted"], partitions: 1, replicas: 1, configs });
+  hub.upload("in/a.csv", sheet(ROWS));
+  hub.deliverTo({ topic: "compacted" });
+  await pRetry(() => assert.rejects(doctor(hub), /is compacted/), { minTimeout: 50 });
+  await assertFails(hub, /The topic compacted is compacted/);
+  assert.deepEqual(await kafka.readUncommitted("compacted"), []);
+});
+
+Deno.test("a silent broker and a dead one, ahead of one that answers, stop nothing", async () => {
+  using hub = await newHub();
+  // It never accepts, so a connection is made and never answered.
+  using silent = Deno.listen({ hostname: HOST, port: 0 });
+  hub.upload("in/a.csv", sheet(ROWS));
+  hub.deliverTo({ brokers: [`${HOST}:${silent.addr.port}`, `${HOST}:${proxyPort}`, kafka.broker] });
+  await assertCompletes(hub);
+});
+
+Deno.test("through corrections, resends and kills, a consumer ends with each day's latest hours", async () => {
+  const seed = Number(Deno.env.get("SEED") ?? 1);
+  using hub = await newHub();
+  const keys = { roster: CREW, expected_count: { max: 20 }, corrections: "publish" };
+  const moments = [() => request("Produce"), () => answerTo("EndTxn"), () => request("EndTxn")];
+  const files = filesOf(seed);
+  for (let round = 0; round < 6; round++) {
+    const sent = [0, 1, 2, 3].map((number) => ({ name: `${round}-${number}.csv`, ...files.next().value }));
+    for (const [number, { name, lines }] of sent.entries()) hub.upload(`in/${name}`, csv(lines), 10 - number);
+    {
+      await using proxy = await startProxy(kafka.ports.proxied, { port: proxyPort });
+      hub.deliverTo({ brokers: [`${HOST}:${proxyPort}`] }, keys);
+      const { child, finished } = hub.start("timesheets");
+      await Promise.race([proxy.stallWhen(moments[round % 3]()).then(() => child.kill("SIGKILL")), finished]);
+      await finished;
+    }
+    hub.deliverTo({}, keys);
+    assert.equal((await hub.job("timesheets")).code, 0);
+    const processed = sent.map(({ name }) => hub.list("processed").includes(name));
+    assert.deepEqual(processed, sent.map(({ isPublished }) => isPublished), `seed ${seed}`);
+    assert.deepEqual(applyRevisions(await kafka.readCommitted(hub.topic)), sent.at(-1).hours, `seed ${seed}`);
+  }
+  assert((await kafka.readUncommitted(hub.topic)).length > (await kafka.readCommitted(hub.topic)).length);
+});
+
+const message = (key) => ({ key, name: key, body: new TextEncoder().encode(`é${key}`), headers: { id: key } });
+
+Deno.test("the Kafka library sends a plain message, and leaves its value to us", async () => {
+  await kafka.createTopic("plain", 1);
+  await using destination = kafkaDestination({ brokers: [kafka.broker], topic: "plain" });
+  await destination.send(message("a"));
+  await destination.send({ ...message("b"), partitionKey: "p" });
+  const received = (await kafka.readCommitted("plain")).map(({ key, value, headers }) => [key, value, headers.id]);
+  assert.deepEqual(received, [["a", "éa", "a"], ["p", "éb", "b"]]);
+});
+
+Deno.test("the Kafka library commits a receipt for a made-up consumer, and names a repeated commit as we expect", async () => {
+  await kafka.createTopic("receipts", 1);
+  await using proxy = await startProxy(kafka.ports.proxied, { port: proxyPort });
+  const destination = transactionalKafka({ brokers: [`${HOST}:${proxyPort}`], topic: "receipts" });
+  const publications = (...numbers) => numbers.map((number) => ({ number, messages: [message(`${number}`)] }));
+  await using producer = await destination.openProducer("filehub-receipts");
+  await producer.publish(publications(3, 4));
+  assert.equal(producer.isSpent, false);
+  const cut = proxy.stallWhen(answerTo("EndTxn")).then(() => (proxy.cut(), proxy.resume()));
+  await Promise.all([producer.publish(publications(5)), cut]);
+  assert.equal(producer.isSpent, true);
+  assert.deepEqual(await destination.publishedAmong("filehub-receipts", [4, 5, 6]), [4, 5]);
+  await assert.rejects(producer.publish(publications(6)), /fence|epoch/i);
+  assert.equal(await destination.publishedAmong("filehub-unknown", [1]), undefined);
+});
+
+Deno.test("a real Toggl export gives its daily hours, through a drafted mapper", async () => {
+  const folder = Deno.env.get("FILEHUB_PUBLIC_FILES");
+  assert.ok(folder, "Set FILEHUB_PUBLIC_FILES to the folder of public files");
+  const path = `${folder}/timesheets/timesheet-toggl.csv`;
+  using hub = new Hub(timesheets(0, { roster: ["one@example.com"], expected_count: { max: 50 }, mapper: "toggl.ts" }));
+  hub.write("toggl.ts", (await hub.run("mapper", path)).stdout);
+  const { rows } = await hub.preview("timetrack", Deno.readFileSync(path));
+  assert.deepEqual(rows.map(({ date, hours_worked, site_code }) => [date, hours_worked, site_code]), [
+    ["2022-06-07", 3.5833, "INF-VERT6"],
+    ["2022-06-08", 3.6667, "INF-VERT6"],
+    ["2022-06-09", 3.5, "INF-VERT6"],
+  ]);
 });
 
 Deno.test("TLS and SASL work with just the documented ACLs, and a wrong secret or certificate is refused", async () => {

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { Rejection } from "../../lib/errors.ts";
 import { Payroll } from "./payroll.ts";
 import { day } from "./support.ts";
+import { filesOf } from "./vendor.ts";
 
 /** "A1" is contractor A on day 1, with 8 hours at site X. "A1:6@Y" has other hours and another site. */
 const rows = (text) =>
@@ -155,4 +156,15 @@ Deno.test("a zip's members are published all or none, and may repeat but not con
   assert.deepEqual(payroll.hours, []);
   assert.match((await zip("A1 A2", "A2 A3 Z3")).report, /"Z", "two.csv", line 4/);
   assert.deepEqual(payroll.hours, rows("A1 A2 A3"));
+});
+
+Deno.test("through any run of corrections and resends, payroll holds each day's latest hours", async () => {
+  for (let seed = 1; seed <= Number(Deno.env.get("SEEDS") ?? 12); seed++) {
+    const payroll = new Payroll({ corrections: "publish" });
+    for (const { lines, isPublished, hours } of filesOf(seed).take(20)) {
+      const result = await payroll.send(lines);
+      assert.equal(result instanceof Rejection, !isPublished, `seed ${seed}: ${result.message}`);
+      assert.deepEqual(payroll.hours, hours, `seed ${seed}`);
+    }
+  }
 });

@@ -67,35 +67,15 @@ Deno.test("a file sent again", async (test) => {
     hub.configure(timesheets(20, { deliver: { folder: "elsewhere" } }));
     await assertQuarantined(sheet(20), /^Nothing new/);
   });
-});
 
-Deno.test("a corrected file whose site codes lost their zeros in a spreadsheet pays nobody twice", async () => {
-  using hub = new Hub(timesheets(20));
-  hub.upload("in/a.csv", sheet(20).replaceAll("SITE-A", "0042").replace("CTR-006", "CTR-999"), 20);
-  hub.upload("in/b.csv", sheet(20).replaceAll("SITE-A", "42"), 10);
-  assert.deepEqual((await hub.job("timesheets")).outcomes, { "a.csv": "processed", "b.csv": "processed" });
-  assert.deepEqual(paid(outboxRows(hub)), everyoneOn(20, [day(0)]));
-});
-
-Deno.test("of two copies in one poll, the first is published", async () => {
-  using hub = new Hub(timesheets(5));
-  hub.upload("in/a.csv", sheet(5), 20);
-  hub.upload("in/b.csv", sheet(5), 10);
-  hub.upload("in/c.csv", sheet(5, day(1)));
-  assert.deepEqual((await hub.job("timesheets")).outcomes, {
-    "a.csv": "processed",
-    "b.csv": "rejected",
-    "c.csv": "processed",
+  await test.step("with other hours, it is published once an operator has approved it", async () => {
+    hub.configure(timesheets(20));
+    await assertQuarantined(sheet(20, day(0), [`CTR-001,${day(0)},6,SITE-A`]), /"6" differs/);
+    const { stdout } = await hub.run("approve", "--feed", "timetrack", "again.csv");
+    assert.match(stdout, /"6" differs from the 8 hours of CTR-001/);
+    assert.deepEqual((await hub.job("timesheets")).outcomes, { "again.csv": "processed" });
+    assert.deepEqual(outboxRows(hub).filter((row) => row.revision === 2).map((row) => row.hours_worked), [6]);
   });
-  assert.deepEqual(paid(outboxRows(hub)), everyoneOn(5, [day(0), day(1)]));
-});
-
-Deno.test("a folder that cannot be written is a failure, and the file stays", async () => {
-  using hub = new Hub(timesheets(5));
-  hub.write("outbox", "a file in the folder's place");
-  hub.upload("in/a.csv", sheet(5));
-  const { code, outcomes } = await hub.job("timesheets");
-  assert.deepEqual([code, outcomes, hub.list("in")], [1, { "a.csv": "failed" }, ["a.csv"]]);
 });
 
 Deno.test("kills in mid-delivery repeat and lose nothing, though the reader takes each file at once", async () => {

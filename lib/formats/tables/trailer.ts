@@ -3,10 +3,14 @@ import { CutShort, Rejection } from "../../errors.ts";
 import { counted } from "../../text.ts";
 import { BadValue } from "../bad-value.ts";
 import { Decimal } from "../decimal.ts";
+import { readDuration, SECONDS_PER_HOUR } from "../durations.ts";
 import type { PlacedRecord } from "../format.ts";
 import type { Source, Trailer } from "../mapper.ts";
 import { NumberReader } from "../numbers.ts";
 import { type Reading, textReader } from "../sources.ts";
+
+/** Sums are compared to this many decimals, since 0:20 is no exact number of hours. */
+const PLACES = 10;
 
 type Amount = (record: PlacedRecord) => Decimal;
 
@@ -38,8 +42,9 @@ export class Controls {
     if (count && !count.eq(this.count)) {
       throw mismatch(`the trailer gives a count of ${count}, but it follows ${counted(this.count, "row")}`);
     }
-    if (sum && !sum.eq(this.sum)) {
-      throw mismatch(`the trailer gives a sum of ${sum}, but its rows add up to ${this.sum}`);
+    const [stated, added] = [sum?.round(PLACES), this.sum.round(PLACES)];
+    if (stated && !stated.eq(added)) {
+      throw mismatch(`the trailer gives a sum of ${stated}, but its rows add up to ${added}`);
     }
     [this.count, this.sum, this.hasTrailer] = [0, Decimal.ZERO, true];
   }
@@ -59,9 +64,16 @@ function amountReader(source: Source, key: string, reading: Reading): Amount {
     const text = textOf(record);
     const amount = text instanceof BadValue
       ? text
+      : text.includes(":")
+      ? hoursIn(text)
       : numbers.plain(text) ?? numbers.read(text.replace(/\s*\p{Sc}\s*/u, ""));
     if (!(amount instanceof BadValue)) return amount;
     const value = typeof text === "string" ? text : undefined;
     throw Rejection.of({ ...record.placeOf(column), column: column ?? key, value, message: amount.message });
   };
+}
+
+function hoursIn(text: string): Decimal | BadValue {
+  const seconds = readDuration(text);
+  return seconds instanceof BadValue ? seconds : seconds.div(SECONDS_PER_HOUR);
 }

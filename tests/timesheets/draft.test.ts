@@ -1,0 +1,31 @@
+import assert from "node:assert/strict";
+import { draftTimesheetMapper, looksLikeTimesheet } from "../../lib/timesheets/draft.ts";
+import { Hub } from "../support/hub.ts";
+import { timesheets } from "./support.ts";
+
+Deno.test("a draft reads its own sample", async () => {
+  const samples = [
+    ["Employee ID,Name,Work Date,Location,Hours", "A,Ann,13/01/2024,X,7:30"],
+    ["Personalnummer;Datum;Baustelle;Von;Bis;Pause", "A;13.01.2024;X;08:00;16:00;30"],
+    ["Email,Project,Start Date,Start Time,End Time,Duration (h)", "A,X,01/13/2024,09:00 AM,04:30 PM,07:30:00"],
+    ["Worker,Site,Week ending,Thu,Fri,Sat,Sun,Total hours", "A,X,2024-01-14,,,7.5,,7.5"],
+    ["Worker,Site,Week,Mon,Fri,Sat,Total hours", "A,X,2024-01-08,,,7.5,7.5"],
+    ["User,Project,2024-01-12,2024-01-13,Total", "A,X,,7.5,7.5"],
+  ];
+  for (const lines of samples) {
+    using hub = new Hub(timesheets(0, { roster: ["A"], mapper: "mapper.ts" }));
+    const content = `${lines.join("\n")}\n`;
+    const path = hub.write("sample.csv", content);
+    assert(await looksLikeTimesheet(path), lines[0]);
+    hub.write("mapper.ts", await draftTimesheetMapper(path));
+    const { rows } = await hub.preview("timetrack", content);
+    assert.deepEqual(rows, [{ contractor_id: "A", date: "2024-01-13", hours_worked: 7.5, site_code: "X" }], lines[0]);
+  }
+});
+
+Deno.test("a draft marks what it cannot decide, and an order file is not taken for a timesheet", async () => {
+  using hub = new Hub();
+  const draft = await draftTimesheetMapper(hub.write("a.csv", "Worker,Date,Regular hours,Night hours\nA,03/04/2024,7,1\n"));
+  assert.deepEqual([...draft.matchAll(/(\w+): "", \/\/ UNDECIDED/g)].map(([, key]) => key), ["dateOrder", "site", "hours"]);
+  assert(!await looksLikeTimesheet(hub.write("b.csv", "Order,Name,Time,SKU,Qty,Price\n1,Ann,10:30,S,1,2.50\n")));
+});
