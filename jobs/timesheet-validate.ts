@@ -22,7 +22,7 @@ export const timesheets: FileJob<TimesheetFeed> = {
   preview: async (upload, feed, settings) => previewOf(await Timesheet.read(upload, await rulesOf(settings, feed))),
 
   async open(run, feed) {
-    const rules = await rulesOf(run.settings, feed, run.database);
+    const rules = await rulesOf(run.settings, feed, run);
     const publisher = new Publisher(run, feed);
     // The client loads and logs in while the first files are fetched.
     publisher.connect();

@@ -14,12 +14,19 @@ Deno.test("the Kafka library writes the same Produce request as we do, byte for 
     return { topic: "t", partition: index % 3, key: Buffer.from(`k${index}`), value };
   });
   const bytes = (headers = {}) => new Map(Object.entries(headers).map((pair) => pair.map((text) => Buffer.from(text))));
-  const theirs = ours.map(({ value, ...rest }) => ({ ...rest, value: Buffer.from(value.body), headers: bytes(value.headers) }));
+  const theirs = ours.map(({ value, ...rest }) => ({
+    ...rest,
+    value: Buffer.from(value.body),
+    headers: bytes(value.headers),
+  }));
   const now = mock.method(Date, "now", () => 1_700_000_000_000);
   try {
     for (const transactionalId of ["filehub-1", undefined]) {
       const options = { transactionalId, producerId: 9n, producerEpoch: 3, sequences };
-      const [actual, expected] = [produceRequest(-1, 500, ours, options), produceV7.createRequest(-1, 500, theirs, options)];
+      const [actual, expected] = [
+        produceRequest(-1, 500, ours, options),
+        produceV7.createRequest(-1, 500, theirs, options),
+      ];
       assert(actual.buffer.equals(expected.buffer));
     }
   } finally {

@@ -72,7 +72,9 @@ function records(messages: Outgoing[]): Buffer {
   const sizes: number[] = [];
   const headerParts = messages.map(({ key, value: { body, headers = {}, key: id } }, index) => {
     const parts: Uint8Array[] = [];
-    for (const name in headers) parts.push(bytesOf(name), headers[name] === id ? Buffer.from(id) : bytesOf(headers[name]));
+    for (const name in headers) {
+      parts.push(bytesOf(name), headers[name] === id ? Buffer.from(id) : bytesOf(headers[name]));
+    }
     const size = 2 + sizeOf(index) + sizeWithLength(key) + sizeWithLength(body) + sizeOf(parts.length / 2);
     sizes.push(parts.reduce((sum, part) => sum + sizeWithLength(part), size));
     return parts;

@@ -2,17 +2,21 @@
 import { type Database, openDatabase } from "../database/database.ts";
 import { reasonOf, Rejection } from "../errors.ts";
 import { Fields } from "../formats/fields.ts";
+import type { Run } from "../ledger/run.ts";
 import type { Settings } from "../settings/settings.ts";
 import type { TimesheetFeed } from "../settings/timesheets.ts";
 
 const QUERY_TIMEOUT = "30s";
+/** A run asks each query once, however many feeds have it. */
+const answersByRun = new WeakMap<Run, Map<string, Promise<string[]>>>();
 
-export async function readRoster(settings: Settings, feed: TimesheetFeed, database?: Database): Promise<Set<string>> {
+export async function readRoster(settings: Settings, feed: TimesheetFeed, run?: Run): Promise<Set<string>> {
   const { roster } = feed;
   if (Array.isArray(roster)) return new Set(roster);
+  const answers = run ? answersByRun.getOrInsert(run, new Map()) : new Map<string, Promise<string[]>>();
   const ids = typeof roster === "string"
     ? fromFile(settings.resolve(roster))
-    : fromQuery(roster.query, settings, database);
+    : answers.getOrInsertComputed(roster.query, (query) => fromQuery(query, settings, run?.database));
   try {
     if ((await ids).length === 0) throw new Error("it lists no contractor");
     return new Set(await ids);

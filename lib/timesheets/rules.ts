@@ -1,4 +1,4 @@
-import type { Database } from "../database/database.ts";
+import type { Run } from "../ledger/run.ts";
 import type { Settings } from "../settings/settings.ts";
 import type { TimesheetFeed } from "../settings/timesheets.ts";
 import { today } from "../text.ts";
@@ -16,10 +16,10 @@ export interface Rules {
   clock: Clock;
 }
 
-/** Without `database`, it is opened only if the roster is a query. */
-export async function rulesOf(settings: Settings, feed: TimesheetFeed, database?: Database): Promise<Rules> {
+/** Outside a run, the database is opened only if the roster is a query. */
+export async function rulesOf(settings: Settings, feed: TimesheetFeed, run?: Run): Promise<Rules> {
   const mapper = feed.mapper ? await loadMapper(settings.resolve(feed.mapper)) : STANDARD_MAPPER;
-  const roster = await readRoster(settings, feed, database);
+  const roster = await readRoster(settings, feed, run);
   const count = feed.expected_count ?? roster.size;
   const zone = feed.timezone ?? settings.timezone;
   return {

@@ -25,7 +25,13 @@ Deno.test("a draft reads its own sample", async () => {
 
 Deno.test("a draft marks what it cannot decide, and an order file is not taken for a timesheet", async () => {
   using hub = new Hub();
-  const draft = await draftTimesheetMapper(hub.write("a.csv", "Worker,Date,Regular hours,Night hours\nA,03/04/2024,7,1\n"));
-  assert.deepEqual([...draft.matchAll(/(\w+): "", \/\/ UNDECIDED/g)].map(([, key]) => key), ["dateOrder", "site", "hours"]);
+  const draft = await draftTimesheetMapper(
+    hub.write("a.csv", "Worker,Date,Regular hours,Night hours\nA,03/04/2024,7,1\n"),
+  );
+  assert.deepEqual([...draft.matchAll(/(\w+): "", \/\/ UNDECIDED/g)].map(([, key]) => key), [
+    "dateOrder",
+    "site",
+    "hours",
+  ]);
   assert(!await looksLikeTimesheet(hub.write("b.csv", "Order,Name,Time,SKU,Qty,Price\n1,Ann,10:30,S,1,2.50\n")));
 });

@@ -119,7 +119,9 @@ test("a roster's query can only read, and one that fails or finds nobody blames 
   await startAfresh(2);
   hub.upload("in/a.csv", sheet(2));
   await desk.sql`create function wipe() returns text language sql as 'delete from crew returning id'`;
-  for (const query of ["select id from crew where false", "select nothing", "select wipe()", "commit; delete from crew"]) {
+  for (
+    const query of ["select id from crew where false", "select nothing", "select wipe()", "commit; delete from crew"]
+  ) {
     configure(2, { roster: { query } });
     const { exitCode, errors } = await desk.poll();
     assert.deepEqual([exitCode, hub.list("in")], [1, ["a.csv"]], query);
@@ -138,7 +140,10 @@ test("a zip is one publication, or none", async () => {
     return await writer.close();
   }
   const refused = await send("a.zip", await zip({ "mon.csv": sheet(2), "tue.csv": sheet(1, day(1)) }));
-  assert.deepEqual([refused.reason, outboxRows(hub)], ['In "tue.csv": The file has 1 row, 2 expected (expected_count)', []]);
+  assert.deepEqual([refused.reason, outboxRows(hub)], [
+    'In "tue.csv": The file has 1 row, 2 expected (expected_count)',
+    [],
+  ]);
   await send("a.zip", await zip({ "mon.csv": sheet(2), "tue.csv": sheet(2, day(1)) }));
   assert.deepEqual(paid(outboxRows(hub)), everyoneOn(2, [day(0), day(1)]));
 });

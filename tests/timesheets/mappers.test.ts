@@ -139,7 +139,8 @@ Deno.test("a mapper that lacks a field is a fault of the settings", async () => 
 Deno.test("a trailer's count and sum are controls", async () => {
   const mapper = `fields: { contractorId: "Who", date: "Day", site: "Site", hours: "Time" },
     trailer: { when: (row) => row.text("Who") === "Total", count: "Site", sum: { of: "Time", equals: "Time" } }`;
-  const ending = (...last) => preview(mapper, ["Who,Day,Site,Time", "A,2024-01-01,X,7:20", "B,2024-01-01,X,0:20", ...last]);
+  const ending = (...last) =>
+    preview(mapper, ["Who,Day,Site,Time", "A,2024-01-01,X,7:20", "B,2024-01-01,X,0:20", ...last]);
   assert.equal((await ending("Total,,2,7:40")).length, 2);
   await assert.rejects(ending("Total,,3,7:40"), /a count of 3/);
   await assert.rejects(ending("Total,,2,8"), /a sum of 8/);

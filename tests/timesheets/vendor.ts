@@ -28,7 +28,7 @@ export function* filesOf(seed) {
     const free = days.filter((when) => !rows.some((other) => other.who === row.who && other.when === when));
     const changes = [{}, { site: pick([..."XYZ"]) }, ...free.map((when) => ({ when }))];
     Object.assign(row, pick(changes), { hours: newHours() });
-    if (random(5) === 0) for (const row of rows) Object.assign(row, { site: `S${serial}`, hours: newHours() });
+    if (random(5) === 0) { for (const row of rows) Object.assign(row, { site: `S${serial}`, hours: newHours() }); }
   }
 
   while (true) {
