@@ -74,7 +74,7 @@ export async function splitResult(task: Task, method: Method, result: Chunks): P
   const cutter = cutterOf(rulesOf(task.feed), task.feed.json && await workPathFor(task));
   try {
     for await (const chunk of result) {
-      file.append(chunk);
+      if (!cutter.isDoneWithDocument) file.append(chunk);
       cutter.push(chunk);
     }
     return await partsOf(task, method, file.content(), cutter.end());

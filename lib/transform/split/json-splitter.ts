@@ -1,4 +1,3 @@
-import { Buffer } from "node:buffer";
 import { Rejection } from "../../errors.ts";
 import { JsonParts } from "../json/json-parts.ts";
 import { WorkFile } from "../work-file.ts";
@@ -24,9 +23,13 @@ export class JsonSplitter implements Cutter, Visitor {
     this.#open = [PathStep.tree(rules.split)];
     this.#parts = new JsonParts(rules, (pieces) => {
       const start = this.#file.size;
-      this.#file.append(Buffer.concat(pieces));
+      for (const piece of pieces) this.#file.append(piece);
       addPart(this.#layout, [start, this.#file.size], UNWRAPPED);
     });
+  }
+
+  get isDoneWithDocument(): boolean {
+    return this.#layout.records > 0;
   }
 
   push(chunk: Uint8Array): void {

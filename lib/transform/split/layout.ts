@@ -15,6 +15,8 @@ export interface SplitRules {
 
 /** Takes a document chunk by chunk, and keeps none. */
 export interface Cutter {
+  /** The parts are no slices of the document, and it has a record, so nobody will read it again. */
+  readonly isDoneWithDocument?: boolean;
   push(chunk: Uint8Array): void;
   end(): Layout;
 }
