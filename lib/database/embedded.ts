@@ -11,7 +11,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import postgres from "postgres";
 import { workFolder } from "../work-folder.ts";
-import type { Database } from "./database.ts";
+import type { Database } from "./interface.ts";
 
 const SOCKET_NAME = "session";
 const MAX_SOCKET_PATH_BYTES = 100;

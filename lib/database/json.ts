@@ -1,4 +1,4 @@
-import type { Sql } from "./database.ts";
+import type { Sql } from "./interface.ts";
 
 /** Rows as one parameter, for `jsonb_to_recordset`. */
 export function asJson(sql: Sql, rows: object[]): ReturnType<Sql["unsafe"]> {

@@ -1,6 +1,6 @@
 import type postgres from "postgres";
 import { SettingsError } from "../errors.ts";
-import type { Sql } from "./database.ts";
+import type { Sql } from "./interface.ts";
 
 const FOLDER = new URL("../../sql/", import.meta.url);
 const UNDEFINED_TABLE = "42P01";

@@ -24,8 +24,9 @@ export const database = v.lazy((input) => /^postgres/.test(String(input)) ? post
 function withOneHost(address: string): string {
   const inQuery = new URLSearchParams(address.split("?")[1]).get("host");
   return address.replace(HOSTS, (written) => {
-    if (written && !written.includes(",")) return written;
-    return encodeURIComponent(written || inQuery || Deno.env.get("PGHOST") || "localhost");
+    if (written.includes(",")) return encodeURIComponent(written);
+    const lacksHost = /^(:\d+)?$/.test(written);
+    return lacksHost ? encodeURIComponent(inQuery || Deno.env.get("PGHOST") || "localhost") + written : written;
   });
 }
 

@@ -20,7 +20,7 @@ export function keepDatabase(folder) {
   return { ready: Promise.race([once(child.stdout, "data"), ended]), stop: () => child.kill("SIGKILL") };
 }
 
-async function template() {
+export async function template() {
   const sources = globSync(["sql/*.sql", "deno.lock"].map((path) => join(PROJECT, path))).sort();
   const version = createHash("sha256").update(sources.map((path) => readFileSync(path)).join()).digest("hex");
   const folder = join(tmpdir(), `filehub-test-database-${Deno.uid()}-${version.slice(0, 16)}`);
