@@ -9,6 +9,7 @@ import { type Entry, PartialListing, type Stamp } from "./server.ts";
 const UNAVAILABLE = 550;
 /** The server is closing, or will begin no transfer, as when a login has run out of TLS tickets. */
 const NEEDS_NEW_LOGIN = [421, 425, 522];
+const DATA_SOCKET_FAULT = /(?<!Timeout) \(data socket\)$/;
 const SAYS_MISSING = /no such file|not found|not exist/i;
 const SAYS_DENIED = /denied|not (permitted|allowed)|permission/i;
 
@@ -20,6 +21,9 @@ export class FtpSession {
     // Facts may come in any letter case, and the library knows only "type=file".
     client.parseList = (text) =>
       parseList(text.replace(/(?<=^(\S*;)?)type=(file|[cp]?dir);/gim, (fact) => fact.toLowerCase()));
+    // A server that refuses a transfer may reset its connection before it says why. One under way fails by itself.
+    const closeWithError = client.ftp.closeWithError.bind(client.ftp);
+    client.ftp.closeWithError = (error) => DATA_SOCKET_FAULT.test(error.message) ? undefined : closeWithError(error);
     // The library's `list` drops the closing reply.
     const handle = client.ftp.handle.bind(client.ftp);
     client.ftp.handle = async (...request) => {

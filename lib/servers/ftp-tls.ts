@@ -30,23 +30,16 @@ export function tlsOptionsFor(client: Client, host: string, port: number): Conne
 /** Checks each transfer's certificate like the login's. */
 export function guardTransfers(client: Client, pins?: string[]): void {
   const { ftp, prepareTransfer } = client;
-  const closeWithError = ftp.closeWithError.bind(ftp);
-  let unverified: TLSSocket | undefined;
   client.prepareTransfer = async () => {
     const response = await prepareTransfer(ftp);
-    const socket = unverified = ftp.dataSocket as TLSSocket;
+    const socket = ftp.dataSocket as TLSSocket;
     socket.prependOnceListener("secureConnect", () => {
-      unverified = undefined;
       try {
         checkPin(socket, pins);
       } catch (error) {
-        closeWithError(error as Error);
+        ftp.closeWithError(error as Error);
       }
     });
     return response;
-  };
-  // A server that refuses a transfer may hang up on its handshake first. The reason follows, on the login's connection.
-  ftp.closeWithError = (error): void => {
-    if (!(unverified?.destroyed && /data socket/.test(error.message))) closeWithError(error);
   };
 }

@@ -1,6 +1,7 @@
 import type { Buffer } from "node:buffer";
 import type { Socket } from "node:net";
 import type { Client as Ssh, SFTPWrapper } from "ssh2-types";
+import { awaitedLater } from "../promises.ts";
 import { SILENCE_MS } from "./server.ts";
 import { bundleRequests } from "./sftp-packets.ts";
 
@@ -12,7 +13,7 @@ const WATCH_MS = 1000;
 /** More than a server's keepalives come to, which go on while its SFTP hangs. */
 const MIN_PROGRESS_BYTES = 4096;
 
-type Send<T> = (sftp: SFTPWrapper, done: (error?: Error | null, result?: T) => void) => void;
+export type Send<T> = (sftp: SFTPWrapper, done: (error?: Error | null, result?: T) => void) => void;
 
 /** The status with which the server refused a request. Other errors have none. */
 export function statusOf(error: unknown): number | undefined {
@@ -72,6 +73,12 @@ export class SftpChannel {
         await release.promise;
       }
     }
+  }
+
+  /** Nothing depends on the answer to closing what was only read, so no one waits for it. */
+  async reading(open: Send<Buffer>, read: (handle: Buffer) => Promise<void>): Promise<void> {
+    const handle = await this.open(open);
+    await read(handle).finally(() => void awaitedLater(this.release(handle)));
   }
 
   release(handle: Buffer): Promise<void> {

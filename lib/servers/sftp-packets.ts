@@ -5,9 +5,20 @@ import type { SFTPWrapper } from "ssh2-types";
 
 /** ssh2 ends the connection at an answer of over 256 KiB, even where the server has said that it may send one. */
 const MAX_READ_BYTES = 250_000;
+const NEVER_FILLED = Buffer.allocUnsafeSlow(MAX_READ_BYTES);
+
+/** At most `readLimitOf` bytes of an open file. */
+export interface Range {
+  handle: Buffer;
+  start: number;
+  size: number;
+}
 
 interface Channel {
+  _requests: Record<number, { cb: unknown }>;
+  _writeReqid: number;
   _extensions: Record<string, string>;
+  _isOpenSSH: boolean;
   _maxReadLen: number;
   outgoing: { id: number; packetSize: number; state: string };
   _protocol: { channelData(id: number, data: Uint8Array): void };
@@ -42,4 +53,20 @@ export function readLimitOf(sftp: SFTPWrapper): number {
 
 export function offersFsync(sftp: SFTPWrapper): boolean {
   return (sftp as unknown as Channel)._extensions["fsync@openssh.com"] === "1";
+}
+
+/** Gives the bytes where ssh2 received them. Its own `read` would copy them into another buffer. */
+export function readInPlace(
+  sftp: SFTPWrapper,
+  { handle, start, size }: Range,
+  done: (error?: Error, bytes?: Buffer) => void,
+): void {
+  const channel = sftp as unknown as Channel;
+  sftp.read(handle, NEVER_FILLED, 0, size, start, () => {});
+  channel._requests[channel._writeReqid] = { cb: done };
+}
+
+/** OpenSSH works through requests in order. Others may not, and pages of one listing could then be lost. */
+export function answersInOrder(sftp: SFTPWrapper): boolean {
+  return (sftp as unknown as Channel)._isOpenSSH;
 }

@@ -1,13 +1,13 @@
 import { Buffer } from "node:buffer";
-import { dirname, join } from "node:path/posix";
+import { dirname } from "node:path/posix";
 import pLimit from "p-limit";
 import pMap from "p-map";
-import type { FileEntryWithStats, Stats } from "ssh2-types";
 import { chunksOf, type Content } from "../formats/content.ts";
 import { awaitedLater } from "../promises.ts";
 import type { Connection, Durability, Entry, Stamp } from "./server.ts";
-import { END_OF_FILE, NO_SUCH_FILE, type SftpChannel, statusOf } from "./sftp-channel.ts";
-import { offersFsync, readLimitOf } from "./sftp-packets.ts";
+import { END_OF_FILE, type Send, type SftpChannel, statusOf } from "./sftp-channel.ts";
+import { ask, readFolder } from "./sftp-listing.ts";
+import { offersFsync, type Range, readInPlace, readLimitOf } from "./sftp-packets.ts";
 import { Stamps } from "./stamps.ts";
 
 /** SSH's window, as ssh2 sets it. To ask for more at once would only hold memory. */
@@ -16,10 +16,12 @@ const SMALL_READ_BYTES = 16 * 1024;
 /** Every server takes this much in one request. */
 const WRITE_BYTES = 31_000;
 const WRITES_IN_FLIGHT = 64;
-const TYPE_BITS = 0o170000;
 
 export class SftpConnection implements Connection {
-  private stamps = new Stamps({ list: (folder) => this.readFolder(folder), ask: (path) => this.ask(path) });
+  private stamps = new Stamps({
+    list: (folder) => readFolder(this.channel, folder),
+    ask: (path) => ask(this.channel, path),
+  });
   private readBytes: number;
   /** Shared by all files. */
   private largeReads: ReturnType<typeof pLimit>;
@@ -43,12 +45,12 @@ export class SftpConnection implements Connection {
 
   async read(path: string, size: number, take: (chunk: Uint8Array) => void): Promise<void> {
     const { readBytes } = this;
-    await this.withHandle(await this.channel.open((sftp, done) => sftp.open(path, "r", done)), async (handle) => {
+    await this.channel.reading((sftp, done) => sftp.open(path, "r", done), async (handle) => {
       const reads: Promise<Buffer>[] = [];
       for (let asked = 0, taken = 0; taken < size; taken += readBytes) {
         for (; asked < size && asked - taken < WINDOW_BYTES; asked += readBytes) {
-          const range = [handle, asked, Math.min(readBytes, size - asked)] as const;
-          const read = (): Promise<Buffer> => this.readRange(...range);
+          const range = { handle, start: asked, size: Math.min(readBytes, size - asked) };
+          const read = (): Promise<Buffer> => this.readRange(range);
           reads.push(awaitedLater(size > SMALL_READ_BYTES ? this.largeReads(read) : read()));
         }
         const chunk = await reads.shift()!;
@@ -86,7 +88,7 @@ export class SftpConnection implements Connection {
   }
 
   async makeFolder(path: string): Promise<void> {
-    const exists = async (): Promise<boolean> => typeof await this.ask(path) === "object";
+    const exists = async (): Promise<boolean> => typeof await ask(this.channel, path) === "object";
     if (path === dirname(path) || await exists()) return;
     await this.makeFolder(dirname(path));
     await this.channel.request((sftp, done) => sftp.mkdir(path, done)).catch(async (error) => {
@@ -99,51 +101,19 @@ export class SftpConnection implements Connection {
     this.channel.close();
   }
 
-  private async readFolder(folder: string): Promise<Entry[]> {
-    const entries: Entry[] = [];
-    await this.withHandle(await this.channel.open((sftp, done) => sftp.opendir(folder, done)), async (handle) => {
-      const nextPage = (): Promise<FileEntryWithStats[] | undefined> =>
-        this.channel.request((sftp, done) => sftp.readdir(handle, done), END_OF_FILE);
-      for (let page; (page = await nextPage());) {
-        entries.push(...await pMap(page, (entry) => this.entryOf(folder, entry)));
-      }
-    });
-    return entries;
-  }
-
-  /** Without type bits, the first letter of the line in the style of `ls -l` tells the kind, or else a question does. */
-  private async entryOf(folder: string, { filename: name, longname, attrs }: FileEntryWithStats): Promise<Entry> {
-    const letter = longname.match(/^([-a-z])[-rwxsStT]{9}/)?.[1];
-    const isTyped = ({ mode }: Stats): boolean => (mode & TYPE_BITS) !== 0;
-    const stats = isTyped(attrs) || letter ? attrs : await this.lstat(join(folder, name)).catch(() => attrs);
-    const isFile = isTyped(stats) ? stats.isFile() : (letter ?? "-") === "-";
-    const isFolder = isTyped(stats) ? stats.isDirectory() : letter === "d";
-    return { name, kind: isFile ? "file" : isFolder ? "folder" : "link", ...stampOf(stats) };
-  }
-
-  private ask(path: string): Promise<Stamp | "missing" | "refused"> {
-    return this.lstat(path).then(stampOf, (error) => {
-      if (statusOf(error) === undefined) throw error;
-      return statusOf(error) === NO_SUCH_FILE ? "missing" : "refused";
-    });
-  }
-
-  private lstat(path: string): Promise<Stats> {
-    return this.channel.request((sftp, done) => sftp.lstat(path, done));
-  }
-
-  /** It is short only where the file ends. */
-  private async readRange(handle: Buffer, start: number, size: number): Promise<Buffer> {
-    const bytes = Buffer.allocUnsafeSlow(size);
-    let length = 0;
-    while (length < size) {
-      const count = await this.channel.request<number>((sftp, done) =>
-        sftp.read(handle, bytes, length, size - length, start + length, done)
-      );
-      if (!count) break;
-      length += count;
-    }
-    return bytes.subarray(0, length);
+  /** It is short only where the file ends. A server may give less than was asked, and is then asked for the rest. */
+  private async readRange({ handle, start, size }: Range): Promise<Buffer> {
+    const bytes = await this.channel.request<Buffer>(
+      (sftp, done) => readInPlace(sftp, { handle, start, size }, done),
+      END_OF_FILE,
+    );
+    if (!bytes?.length) return Buffer.alloc(0);
+    if (bytes.length > size) throw new Error("the server sent more than was asked for");
+    if (bytes.length === size) return bytes;
+    return Buffer.concat([
+      bytes,
+      await this.readRange({ handle, start: start + bytes.length, size: size - bytes.length }),
+    ]);
   }
 
   private async sync(handle: Buffer): Promise<void> {
@@ -155,17 +125,14 @@ export class SftpConnection implements Connection {
   /** OpenSSH lets a folder be opened like a file. Where a server does not, there is no other way to ask. */
   private async syncFolder(path: string): Promise<void> {
     if (!offersFsync(this.channel.sftp)) return;
-    await this.channel.request<Buffer>((sftp, done) => sftp.open(path, "r", done))
-      .then((handle) => this.sync(handle).finally(() => this.channel.request((sftp, done) => sftp.close(handle, done))))
-      .catch((error) => statusOf(error) ?? Promise.reject(error));
-  }
-
-  /** Nothing depends on the answer to closing what was only read, so no one waits for it. */
-  private withHandle(handle: Buffer, use: (handle: Buffer) => Promise<void>): Promise<void> {
-    return use(handle).finally(() => void awaitedLater(this.channel.release(handle)));
+    const open: Send<Buffer> = (sftp, done) => sftp.open(path, "r", done);
+    const handle = await this.channel.request(open).catch(unlessRefusal);
+    if (!handle) return;
+    await this.sync(handle).catch(unlessRefusal);
+    awaitedLater(this.channel.request((sftp, done) => sftp.close(handle, done)));
   }
 }
 
-function stampOf({ size = 0, mtime = 0 }: Stats): Stamp {
-  return { size, modifiedMs: mtime * 1000 };
+function unlessRefusal(error: unknown): undefined {
+  if (statusOf(error) === undefined) throw error;
 }

@@ -13,6 +13,8 @@ export interface ProxyOptions {
   /** A free one by default. */
   port?: number;
   roundTripMs?: number;
+  /** For each direction of each connection. */
+  bytesPerSecond?: number;
 }
 
 /** A fault that is waiting for its moment. `passes` says how much of the chunk goes through first, once it has come. */
@@ -23,7 +25,7 @@ interface Trap {
 
 export type Proxy = Awaited<ReturnType<typeof startProxy>>;
 
-export async function startProxy(targetPort: number, { port = 0, roundTripMs = 0 }: ProxyOptions = {}) {
+export async function startProxy(targetPort: number, { port = 0, roundTripMs = 0, bytesPerSecond }: ProxyOptions = {}) {
   const sockets = new Set<Socket>();
   let connections = 0;
   let trap: Trap | undefined;
@@ -37,6 +39,9 @@ export async function startProxy(targetPort: number, { port = 0, roundTripMs = 0
     sockets.add(from);
     from.on("error", () => {});
     from.on("data", (chunk: Buffer) => delayed(() => unlessStalled(() => forward(chunk))));
+    if (bytesPerSecond) {
+      from.on("data", ({ length }) => (from.pause(), setTimeout(() => from.resume(), length / bytesPerSecond * 1000)));
+    }
     from.on("end", () => delayed(() => unlessStalled(() => to.end())));
     from.on("close", () => {
       sockets.delete(from);
@@ -74,6 +79,7 @@ export async function startProxy(targetPort: number, { port = 0, roundTripMs = 0
 
   return {
     port: (server.address() as AddressInfo).port,
+    connections: () => connections,
     /** Closes every open connection. New ones are accepted. */
     cut,
     cutAfter: (bytes: number, direction: Direction = "toClient") => arm(afterBytes(bytes, direction), cut),

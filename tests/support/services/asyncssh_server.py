@@ -8,6 +8,7 @@ import asyncssh
 host, port, host_key, root, password = sys.argv[1:]
 
 MAX_HANDLES = 20
+OTHER_KEY_TYPES = ["ecdsa-sha2-nistp256", "ecdsa-sha2-nistp384", "ecdsa-sha2-nistp521", "ssh-rsa", "ssh-dss"]
 
 
 class Login(asyncssh.SSHServer):
@@ -38,11 +39,25 @@ class FewHandles(Stock):
         return super().close(file)
 
 
+class ShortReads(Stock):
+    def read(self, file, offset, size):
+        return super().read(file, offset, min(size, 30_000))
+
+
 class MissingIsFailure(Stock):
     def lstat(self, path):
         if not os.path.lexists(self.map_path(path)):
             raise asyncssh.SFTPFailure("Failure")
         return super().lstat(path)
+
+
+class StatFails(Stock):
+    def __init__(self, channel):
+        super().__init__(channel)
+        self.scandir = Stock(channel).scandir
+
+    def lstat(self, path):
+        raise asyncssh.SFTPFailure("Failure")
 
 
 def listing(alter, longname=None):
@@ -80,7 +95,9 @@ def without_anything(attrs):
 SERVERS = {
     "partner": Stock,
     "few-handles": FewHandles,
+    "short-reads": ShortReads,
     "missing-is-failure": MissingIsFailure,
+    "stat-fails": StatFails,
     "coarse-times": listing(to_the_minute),
     "local-times": listing(an_hour_off),
     "no-times": listing(without_time),
@@ -94,7 +111,10 @@ async def serve():
         host,
         int(port),
         server_factory=Login,
-        server_host_keys=[host_key],
+        server_host_keys=[host_key, *map(asyncssh.generate_private_key, OTHER_KEY_TYPES)],
+        kex_algs="*",
+        encryption_algs="*",
+        mac_algs="*",
         sftp_factory=lambda channel: SERVERS[channel.get_extra_info("username")](channel),
     )
     await asyncio.Future()

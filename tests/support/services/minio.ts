@@ -1,3 +1,4 @@
+import { Buffer } from "node:buffer";
 import { S3 } from "@aws-sdk/client-s3";
 import { Daemon, findProgram, freePort, HOST, owning, scratchFolder } from "./process.ts";
 
@@ -45,7 +46,7 @@ export async function startMinio() {
       await s3.createBucket({ Bucket });
       return {
         server: { url: `s3://${Bucket}`, endpoint, ...KEYS },
-        upload: (Key: string, Body: string | Uint8Array = "") => s3.putObject({ Bucket, Key, Body }),
+        upload: (Key: string, body: string | Uint8Array = "") => s3.putObject({ Bucket, Key, Body: Buffer.from(body) }),
         download: async (Key: string) => (await s3.getObject({ Bucket, Key })).Body!.transformToString(),
         /** The keys under a folder, at any depth, without the folder's own path. */
         async list(folder: string): Promise<string[]> {

@@ -32,7 +32,7 @@ export const TOOLS = join(import.meta.dirname!, "../../../.cache");
 
 export function findProgram(name: string, debianPackage?: string, folders: string[] = []): string {
   const installed = ["servers/bin", "debian/usr/sbin", "debian/usr/bin"].map((folder) => join(TOOLS, folder));
-  const searched = [...folders, ...(Deno.env.get("PATH") ?? "").split(":"), "/usr/sbin", ...installed];
+  const searched = [...folders, ...installed, ...(Deno.env.get("PATH") ?? "").split(":"), "/usr/sbin"];
   const path = searched.map((folder) => `${folder}/${name}`).find((path) => existsSync(path));
   if (path) return path;
   const remedy = debianPackage ? `On Debian: apt install ${debianPackage}` : "Run .ci/install";

@@ -1,0 +1,90 @@
+import assert from "node:assert/strict";
+import { Buffer } from "node:buffer";
+import pMap from "p-map";
+import { isSameStamp } from "../../lib/servers/server.ts";
+import { download, serverOf } from "../suites/contract.ts";
+import { fixture, greenfield, Hub } from "../support/hub.ts";
+import { GREENFIELD_CSV, storedOrders } from "../support/orders.ts";
+import { startProxy } from "../support/proxy.ts";
+import { startMinio } from "../support/services/minio.ts";
+
+Deno.test("S3", async (t) => {
+  await using minio = await startMinio();
+  const bucket = await minio.createBucket();
+  using server = serverOf(bucket.server);
+
+  await t.step("a listing has every page, and leaves out the marker that consoles make for a folder", async () => {
+    const names = Array.from({ length: 1100 }, (_, index) => `${index}.csv`);
+    await pMap(["", ...names], (name) => bucket.upload(`paged/${name}`), { concurrency: 16 });
+    await bucket.upload("paged-too/other.csv");
+    assert.deepEqual((await server.list("/paged", () => true)).map(({ name }) => name).sort(), names.sort());
+  });
+
+  await t.step("a key may hold what XML cannot, or end in a space", async () => {
+    const names = ["bell\x07", "end ", "line\nbreak", "😀"];
+    for (const name of names) await bucket.upload(`odd/${name}`, name);
+    assert.deepEqual((await server.list("/odd", () => true)).map(({ name }) => name), names);
+    for (const name of names) assert.equal(String(await download(server, `/odd/${name}`)), name);
+  });
+
+  await t.step("an object replaced in the same second, by one of its size, has another stamp", async () => {
+    await bucket.upload("replaced/a", "first");
+    const [listed] = await server.list("/replaced", () => true);
+    await bucket.upload("replaced/a", "other");
+    assert.ok(!isSameStamp({ ...await server.stat("/replaced/a"), modifiedMs: listed.modifiedMs }, listed));
+  });
+
+  await t.step("an object replaced during its move stays", async () => {
+    await using proxy = await startProxy(minio.port);
+    using mover = serverOf({ ...bucket.server, endpoint: bucket.server.endpoint.replace(minio.port, proxy.port) });
+    async function replaceAt(moment, name) {
+      await bucket.upload(`race/${name}`, "old");
+      const stalled = proxy.stallWhen((chunk) => chunk.includes(moment));
+      const moving = mover.rename(`/race/${name}`, `/moved/${name}`);
+      await stalled;
+      await bucket.upload(`race/${name}`, "new");
+      proxy.resume();
+      return moving;
+    }
+    await assert.rejects(replaceAt("x-amz-copy-source", "before-copy"), /HTTP 412/);
+    await replaceAt("CopyObjectResult", "after-copy");
+    assert.deepEqual(await bucket.list("moved"), ["after-copy"]);
+    assert.equal(await bucket.download("moved/after-copy"), "old");
+    for (const name of ["before-copy", "after-copy"]) assert.equal(await bucket.download(`race/${name}`), "new");
+  });
+
+  await t.step("a large object is written and moved in parts", async () => {
+    const bytes = Buffer.alloc(135_000_001, "seventeen letters");
+    await server.write("/large/a", { bytes });
+    await server.rename("/large/a", "/large/b");
+    assert.match((await server.stat("/large/b")).tag, /-2"$/);
+    assert.ok(bytes.equals(await download(server, "/large/b")));
+    assert.deepEqual(await bucket.list("large"), ["b"]);
+  });
+
+  await t.step("a wrong key or bucket is named as such, and is never an empty folder", async () => {
+    using wrongKey = serverOf({ ...bucket.server, secret_access_key: "not-the-secret" });
+    await assert.rejects(wrongKey.list("/in", () => true), /signature.*HTTP 403/);
+    await assert.rejects(wrongKey.stat("/in/a"), /Access Denied; check the keys/);
+    using wrongBucket = serverOf({ ...bucket.server, url: "s3://no-such-bucket" });
+    await assert.rejects(wrongBucket.list("/in", () => true), /bucket does not exist/);
+  });
+
+  await t.step("intake polls a prefix", async () => {
+    using hub = new Hub({
+      servers: { partners: { ...bucket.server, url: `${bucket.server.url}/my drop` } },
+      intake: { greenfield },
+    });
+    await bucket.upload("my drop/in/GF_1+1 %41.csv", GREENFIELD_CSV);
+    await bucket.upload("my drop/in/GF_99999.csv", fixture("orders/GF_99999.csv"));
+    const { code, outcomes, stderr } = await hub.job("intake");
+    assert.deepEqual([code, outcomes], [0, { "GF_1+1 %41.csv": "processed", "GF_99999.csv": "rejected" }], stderr);
+    assert.deepEqual(await storedOrders(hub), ["GF-10231 582.00 USD 3"]);
+    assert.deepEqual(await bucket.list("my drop"), [
+      "errors/GF_99999.csv",
+      "errors/GF_99999.csv.error.txt",
+      "processed/GF_1+1 %41.csv",
+    ]);
+    assert.equal((await hub.run("doctor")).code, 0);
+  });
+});
