@@ -9,6 +9,7 @@ import type { Rules } from "./rules.ts";
 const MAX_DAYS_AHEAD = 7;
 /** Longer than a month, so that a file may hold a row for each month, or a late row of the month before. */
 const MAX_GAP_DAYS = 45;
+const MAX_SITES_IN_A_DAY = 100;
 const EARLIEST_DATE = "2000-01-01";
 
 export function checkEntries(entries: Entry[], rules: Rules): void {
@@ -20,6 +21,9 @@ export function checkEntries(entries: Entry[], rules: Rules): void {
     const rows = bySite(day);
     if (!rules.mapper.entries) rows.forEach(checkRepeats);
     checkTotal(day);
+    if (rows.length > MAX_SITES_IN_A_DAY) {
+      refuse(day, `the contractor has more than ${MAX_SITES_IN_A_DAY} sites on one day`);
+    }
     rows.forEach(withholdTogether);
   }
 }

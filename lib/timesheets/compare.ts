@@ -29,8 +29,7 @@ export async function compare(checked: CheckedFile, history: History, sql: Sql):
   const changed = rows.filter((row) => !standsAlready(row, history));
   if (changed.length === 0) throw nothingNew(timesheet, feed.name, history.latest(rows[0])!.publication);
 
-  const isNew = (row: Entry): boolean => history.latest(row)?.isWithdrawn ?? true;
-  const released = overlap.releases(rows, isNew);
+  const released = overlap.withheld.releasedBy(rows);
   const releasing = new Set(released.values());
   const corrections = findCorrections(changed, {
     history,

@@ -4,6 +4,7 @@ import type { Entry } from "./entries.ts";
 import { type History, type PublishedRow, revisionsOf, stands } from "./history.ts";
 import { isSameHours } from "./hours.ts";
 import type { Overlap } from "./overlap.ts";
+import type { Row } from "./row.ts";
 
 export interface Correction {
   row: Entry;
@@ -19,7 +20,7 @@ interface Comparison {
   overlap: Overlap;
   allowsSecondReports: boolean;
   /** The rows that make good a withheld one. */
-  releasing: Set<Entry>;
+  releasing: Set<Row>;
 }
 
 /** `changed` are the file's rows that do not stand as they are. Those that correct nothing are new work. */
@@ -51,7 +52,7 @@ function correctionOfDay(row: Entry, comparison: Comparison): Correction | undef
   const [same, day] = [history.latest(row), history.standing(row)];
   if (same && !same.isWithdrawn) return { row, kind: "hours", earlier: [same] };
   const unlisted = day.filter((other) => !overlap.listed.has(other));
-  if (day.length === 0 || overlap.wasWithheldBeside(row, unlisted)) return;
+  if (day.length === 0 || overlap.withheld.wasBeside(row, unlisted)) return;
   const replaced = unlisted.filter(({ publication }) =>
     !allowsSecondReports || overlap.related.has(publication) || publication === same?.publication
   );
@@ -83,7 +84,7 @@ function movedRows(added: Entry[], lacked: PublishedRow[], overlap: Overlap): Co
 
   return [...lost].flatMap(([contractor, all]) => {
     const earlier = dropsDays ? all.filter(isInside) : all;
-    const rows = movedTo(contractor).filter((row) => earlier.length > 0 && !overlap.wasWithheldBeside(row, earlier));
+    const rows = movedTo(contractor).filter((row) => earlier.length > 0 && !overlap.withheld.wasBeside(row, earlier));
     const isUnclear = earlier.length > rows.length || (endsLater && !earlier.every(isInside));
     return rows.map((row): Correction => ({ row, kind: "date", earlier, isUnclear }));
   });

@@ -65,6 +65,12 @@ Deno.test("each kind of invalid row is withheld, with its reason", async () => {
   }
 });
 
+Deno.test("a contractor may have 100 sites on a day, and no more", async () => {
+  const sites = (count) => sheet(count, day(0), Array.from({ length: count }, (_, n) => `CTR-001,${day(0)},0.1,S${n}`));
+  assert.equal((await preview(sites(100), 100)).rows.length, 100);
+  await assert.rejects(preview(sites(101), 101), rejected(/more than 100 sites/));
+});
+
 Deno.test("0 hours, 24 hours and a day that adds up to exactly 24 are valid", async () => {
   const split = ["8.1,A", "8.2,B", "7.7,C"].map((rest) => `CTR-001,2024-01-01,${rest}`);
   const { rows, absent } = await preview(
