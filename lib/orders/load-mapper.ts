@@ -40,6 +40,7 @@ const schema = mapperSchema(keys, { order: text, lines: text });
 const extendedSchema = v.strictObject({
   extends: v.picklist(Object.keys(BUILT_IN), `must be one of ${Object.keys(BUILT_IN).join(", ")}`),
   format: v.optional(text),
+  decimalMark: v.optional(v.literal(".", 'can only be ".", since a built-in mapper calculates with that')),
   supplier: v.optional(keys.supplier),
   order: v.optional(text),
   lines: v.optional(text),

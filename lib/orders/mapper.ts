@@ -56,6 +56,7 @@ type OwnMapper =
 export type ExtendedMapper = Partial<Omit<OrderKeys, "fields">> & {
   extends: `filehub:${string}`;
   format?: "csv" | "json";
+  decimalMark?: ".";
   order?: string;
   lines?: string;
   fields?: Partial<Fields>;

@@ -2,7 +2,8 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import * as fc from "fast-check";
-import { fixture } from "../support/hub.ts";
+import { readJson } from "../../lib/formats/json-format.ts";
+import { fixture, projectPath } from "../support/hub.ts";
 import { read, reportOf } from "../support/orders.ts";
 import { TREE_FILES } from "../support/tree-files.ts";
 
@@ -142,4 +143,27 @@ Deno.test("JSON: keys of any kind, rows as arrays, an empty day, and faults by t
     await reportOf({ ...mapper, order: "/orders" }, '{"error":"denied"}'),
     /no order at \/orders; .*"error"/,
   );
+});
+
+Deno.test("JSON is refused exactly where JSON.parse refuses it", async () => {
+  const tokens = '[ { "a" : [ 1 , { } , [ ] , null ] , "b" : { "c" : -0.5 } } , true ]'.split(" ");
+  const edits = tokens.flatMap((_, at) =>
+    [...new Set(["", ...tokens])].flatMap((token) => [[at, 1, token], [at, 0, token]])
+  );
+  const passes = (check) => Promise.try(check).then(() => true, () => false);
+  for (const edit of edits) {
+    const text = tokens.toSpliced(...edit).join(" ");
+    const isRead = await passes(() => readJson({ bytes: Buffer.from(text) }, {}));
+    assert.equal(isRead, await passes(() => JSON.parse(text)), text);
+  }
+});
+
+Deno.test("each example in the manual's page on trees is read by the mapper under it", async () => {
+  const page = Deno.readTextFileSync(projectPath("docs/trees.md"));
+  const totals = [];
+  for (const [, sample, code] of page.matchAll(/```(?:xml|json|edi)\n([^`]*)```\s*```ts\n([^`]*)```/g)) {
+    const { default: mapper } = await import(`data:text/javascript,${encodeURIComponent(code)}`);
+    totals.push((await read(mapper, sample)).orders[0].orderTotal);
+  }
+  assert.deepEqual(totals, ["370.00", "79.60", "125.00", "79.60"]);
 });

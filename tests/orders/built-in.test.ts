@@ -205,6 +205,8 @@ test("opentrans", FILES.opentrans, [
   "PO-7004 | 2026-06-23 | 2026-06-30 | EUR | 32.50 | Office West, 50667, Köln",
   "1 | 000731 | Paper bags | 500 | C62 | 0.065 | 32.50",
 ], {
+  "a decimal comma": ["6.50", "6,50", /0\.065 \| 32\.50$/],
+  "thousands or a fraction": [">500<", ">1,250<", /^rejected: .*could be 1250 or 1\.25/],
   "version 1.0": [
     /PRODUCT_ID/g,
     "ARTICLE_ID",

@@ -1,4 +1,5 @@
 import { quote } from "../../text.ts";
+import { BadValue } from "../bad-value.ts";
 import type { Loop, Separators, Standard, Value } from "./standard.ts";
 
 const USUAL: Separators = { component: ":", element: "+", release: "?", segment: "'" };
@@ -23,7 +24,7 @@ const ENCODINGS: Record<string, string> = {
 };
 
 const NUMERIC_TAGS = new Set(["QTY", "PRI", "MOA", "PCD", "RTE", "CNT", "MEA", "CUX", "TAX"]);
-const FRACTION = /^(-?\d*)([.,])(\d+)$/;
+const FRACTION = /^-?\d*[.,]\d+$/;
 const MAYBE_THOUSANDS = /^-?[1-9]\d{0,2}[.,]\d{3}$/;
 
 export const EDIFACT: Standard = {
@@ -92,20 +93,10 @@ export const EDIFACT: Standard = {
   encodingOf: (start) => ENCODINGS[start.match(/UNB.(UNO[A-Z])/)?.[1] ?? ""],
 
   /** The standard allows either decimal mark and no thousands separator, but 1,250 beside a declared point is unsafe. */
-  normalize({ tag, text, values, separators: { decimalMark: declared } }, decimalMark) {
-    const isPlain = (declared ?? decimalMark) === decimalMark && !text.includes(decimalMark === "." ? "," : ".");
-    if (isPlain || !NUMERIC_TAGS.has(tag)) return values;
-    let doubt: string | undefined;
-    function written(text: string): string {
-      const [, whole, mark, fraction] = FRACTION.exec(text) ?? [];
-      if (declared && mark && mark !== declared && MAYBE_THOUSANDS.test(text)) {
-        doubt = `${quote(text)} could be a fraction or thousands, since UNA declares ${
-          quote(declared)
-        } as the decimal mark`;
-      }
-      return mark ? whole + decimalMark + fraction : text;
-    }
-    const normal = values.map((value) => typeof value === "string" ? written(value) : value.map(written));
-    return doubt ?? normal;
+  normalize(value, { tag, separators: { decimalMark: declared } }, decimalMark) {
+    const mark = value.includes(",") ? "," : value.includes(".") && ".";
+    if (!mark || !NUMERIC_TAGS.has(tag) || !FRACTION.test(value)) return value;
+    if (!declared || mark === declared || !MAYBE_THOUSANDS.test(value)) return value.replace(mark, decimalMark);
+    return new BadValue(`could be a fraction or thousands, since UNA declares ${quote(declared)} as the decimal mark`);
   },
 };

@@ -2,7 +2,7 @@ import { Rejection } from "../../errors.ts";
 import type { DecimalMark } from "../numbers.ts";
 import { TreeElement } from "../tree/element.ts";
 import { segmentPlace } from "./segments.ts";
-import { type Segment, type Value, valueOf } from "./standard.ts";
+import { type Segment, valueOf } from "./standard.ts";
 
 const NUMBERED = /^(\d+)(?:\.(\d+))?$/;
 /** What each name in a path means. It is null for a segment's tag. */
@@ -10,17 +10,8 @@ const places = new Map<string, { element: number; component: number } | null>();
 
 /** A segment in a tree. In a path, "3" is its third element, and "3.2" that element's second component. */
 export class SegmentElement extends TreeElement {
-  private normal?: Value[];
-
   constructor(readonly segment: Segment, parent: TreeElement | undefined, private decimalMark: DecimalMark) {
     super(segment.tag, segment.number, parent);
-  }
-
-  get values(): Value[] {
-    if (this.normal) return this.normal;
-    const values = this.segment.standard.normalize?.(this.segment, this.decimalMark) ?? this.segment.values;
-    if (typeof values === "string") throw Rejection.of({ ...segmentPlace(this.line, this.name), message: values });
-    return this.normal = values;
   }
 
   override named(name: string): TreeElement[] {
@@ -31,7 +22,13 @@ export class SegmentElement extends TreeElement {
 
   override textOf(name: string): string | undefined {
     const place = places.get(name) ?? places.getOrInsertComputed(name, placeOf);
-    return place ? valueOf(this, place.element, place.component) || undefined : super.textOf(name);
+    if (!place) return super.textOf(name);
+    const { segment } = this;
+    const value = valueOf(segment, place.element, place.component);
+    if (value === "") return undefined;
+    const text = segment.standard.normalize?.(value, segment, this.decimalMark) ?? value;
+    if (typeof text === "string") return text;
+    throw Rejection.of({ ...segmentPlace(this.line, this.name), value, message: text.message });
   }
 }
 

@@ -1,4 +1,5 @@
 /** What differs between X12 and EDIFACT. The rest of this folder serves both. */
+import type { BadValue } from "../bad-value.ts";
 import type { DecimalMark } from "../numbers.ts";
 
 export interface Separators {
@@ -61,8 +62,8 @@ export interface Standard {
   split(segment: string, separators: Separators): Value[];
   /** What the file's first bytes, read as Latin-1, declare. */
   encodingOf?(start: string): string | undefined;
-  /** The segment's values as a mapper should see them, or what is wrong with them. */
-  normalize?(segment: Segment, decimalMark: DecimalMark): Value[] | string;
+  /** One of the segment's values, as a mapper should see it. */
+  normalize?(value: string, segment: Segment, decimalMark: DecimalMark): string | BadValue;
 }
 
 /** The level that a segment opens or closes, if any. */

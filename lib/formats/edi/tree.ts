@@ -104,7 +104,7 @@ class Documents {
   take(element: TreeElement | undefined): void {
     const { levels: [, , { header }], kind } = this.standard;
     while (element && element.name !== header) element = element.parent;
-    if (element instanceof SegmentElement) this.kinds.delete(valueOf(element, kind));
+    if (element instanceof SegmentElement) this.kinds.delete(valueOf(element.segment, kind));
   }
 
   unread(): string[] {

@@ -6,7 +6,7 @@ import { quote } from "../../text.ts";
 import type { LoadedMapper, Source, SourceRecord } from "../mapper.ts";
 
 const PIECE_UNITS = ["EA", "C62", "H87", "PCE", "PC", "NAR", "ST"];
-const numbers = new NumberReader({ decimalMark: ".", setting: "as the standard says" });
+const numbers = new NumberReader({ setting: "the mapper's decimalMark" });
 
 /** Its supplier comes from the feed. */
 export type BuiltInMapper = Omit<LoadedMapper, "supplier" | "file" | "json">;
@@ -24,7 +24,6 @@ export function builtIn(mapper: BuiltInMapper): BuiltInMapper {
   const { fields, extra = {} } = mapper;
   return {
     ...mapper,
-    decimalMark: ".",
     fields: refusing(fields),
     extra: { order: refusing(extra.order ?? {}), line: refusing(extra.line ?? {}) },
   };

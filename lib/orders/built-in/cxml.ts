@@ -23,6 +23,8 @@ export default builtIn({
   format: "xml",
   order: "/cXML/Request/OrderRequest",
   lines: "ItemOut",
+  // Alone among the standards, it allows a comma between thousands.
+  decimalMark: ".",
   fields: {
     action: (order) =>
       order.text("../@deploymentMode") === "test"
