@@ -3,6 +3,7 @@ import { dirname } from "node:path/posix";
 import { Readable, Writable } from "node:stream";
 import { TLSSocket } from "node:tls";
 import { type Client, FTPError, parseList } from "basic-ftp";
+import { reasonOf } from "../errors.ts";
 import { chunksOf, type Content } from "../formats/content.ts";
 import { type Entry, PartialListing, type Stamp } from "./server.ts";
 
@@ -12,6 +13,9 @@ const NEEDS_NEW_LOGIN = [421, 425, 522];
 const DATA_SOCKET_FAULT = /(?<!Timeout) \(data socket\)$/;
 const SAYS_MISSING = /no such file|not found|not exist/i;
 const SAYS_DENIED = /denied|not (permitted|allowed)|permission/i;
+
+/** The reader gave up. That ends this login, and concerns no other. */
+class Abandoned extends Error {}
 
 /** One login. It must be given one operation at a time. */
 export class FtpSession {
@@ -35,7 +39,8 @@ export class FtpSession {
 
   /** After anything but the server's own refusal, its next answer might belong to the operation that failed. */
   static survives(error: unknown): boolean {
-    return error instanceof PartialListing || (error instanceof FTPError && !NEEDS_NEW_LOGIN.includes(error.code));
+    return error instanceof PartialListing || error instanceof Abandoned ||
+      (error instanceof FTPError && !NEEDS_NEW_LOGIN.includes(error.code));
   }
 
   /** Without MLSD, a listing's times are in an unknown zone and to the minute, so they are left out. */
@@ -71,7 +76,7 @@ export class FtpSession {
       try {
         take(chunk);
       } catch (error) {
-        return done(error as Error);
+        return done(new Abandoned(reasonOf(error), { cause: error }));
       }
       done();
     }

@@ -6,7 +6,8 @@ import { isSameStamp, PartialListing } from "../../lib/servers/server.ts";
 import { download, partnerIn, serverOf } from "../suites/contract.ts";
 import { greenfield, Hub } from "../support/hub.ts";
 import { startProxy } from "../support/proxy.ts";
-import { run } from "../support/services/process.ts";
+import { makeSelfSigned } from "../support/services/certificates.ts";
+import { HOST, run, scratchFolder } from "../support/services/process.ts";
 import { startProftpd } from "../support/services/proftpd.ts";
 import { startPureFtpd } from "../support/services/pure-ftpd.ts";
 import { startVsftpd } from "../support/services/vsftpd.ts";
@@ -139,6 +140,37 @@ Deno.test("a self-signed certificate", async (t) => {
     using other = serverOf(ftp.server);
     for (const server of [one, other, one, other]) await server.write("/report", { bytes: Buffer.from("x") });
   });
+});
+
+Deno.test("a transfer that shows another certificate than its login gives and gets nothing", async () => {
+  await using stack = new AsyncDisposableStack();
+  const folder = await scratchFolder(stack, "ftps");
+  const [own, other] = await Promise.all(["own", "other"].map((name) => makeSelfSigned(folder, name)));
+  function listen({ certificateFile, keyFile }, serve) {
+    const keys = { cert: Deno.readTextFileSync(certificateFile), key: Deno.readTextFileSync(keyFile) };
+    const listener = stack.use(Deno.listenTls({ hostname: HOST, port: 0, ...keys }));
+    // The client hangs up on what it does not trust.
+    Array.fromAsync(listener, (peer) => void serve(peer, (text) => peer.write(Buffer.from(text))).catch(() => {}));
+    return listener.addr.port;
+  }
+  const received = [];
+  const dataPort = listen(other, async (peer, say) => {
+    await say("forged");
+    for await (const chunk of peer.readable) received.push(chunk);
+  });
+  const replies = { EPSV: `229 (|||${dataPort}|)`, RETR: "150 Go on", STOR: "150 Go on" };
+  const port = listen(own, async (peer, say) => {
+    await say("220 Hello\r\n");
+    for await (const line of peer.readable) {
+      await say(`${replies[Buffer.from(line).toString("ascii", 0, 4)] ?? "200 Yes"}\r\n`);
+    }
+  });
+  const keys = { url: `ftps://user@${HOST}:${port}`, implicit_tls: true, certificate: own.fingerprint };
+  using reader = serverOf(keys);
+  await assert.rejects(reader.read("/a", 6, (chunk) => received.push(chunk)), /not the one in certificate/);
+  using writer = serverOf(keys);
+  await assert.rejects(writer.write("/a", { bytes: Buffer.from("wages") }), /not the one in certificate/);
+  assert.deepEqual(received, []);
 });
 
 Deno.test("FTPS works where only TLS 1.3 is allowed, also after uploads have used up its tickets", async () => {

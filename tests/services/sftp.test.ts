@@ -145,6 +145,7 @@ Deno.test("algorithms", async (t) => {
       for (const name of names.filter((name) => !/group1[5-8]|exchange|^ssh-rsa/.test(name))) {
         const algorithms = { ...offer, ...kind === "hmac" && { cipher: ["aes128-ctr"] }, [kind]: [name] };
         const client = new SftpClient("sftp", { error() {}, end() {}, close() {} });
+        client.on("connect", () => client.client.setNoDelay(true));
         const { hostname: host, username } = new URL(url);
         await client.connect({ host, port: ssh.port, username, password, algorithms }).then(() => client.list("/"))
           .catch((error) => failures.push(`${name}: ${error.message}`));

@@ -111,7 +111,9 @@ export async function contractSuite(t, keys, partner) {
   await t.step("a read ends if the file has shrunk, or if the reader gives up", async () => {
     await upload("shrunk", Buffer.alloc(300_000));
     assert.equal((await download(server, at("shrunk"), 50_000_000)).length, 300_000);
-    await assert.rejects(server.read(at("shrunk"), 300_000, () => assert.fail("enough")), /enough/);
+    let chunks = 0;
+    await assert.rejects(server.read(at("shrunk"), 300_000, () => assert.fail(`enough after ${++chunks}`)), /enough/);
+    assert.equal(chunks, 1);
     assert.equal((await server.stat(at("shrunk"))).size, 300_000);
   });
 
