@@ -23,6 +23,9 @@ await runCommand({
   const layout = { ...settings.feed(feed, transformFeed), ...partFormat(settings, feed) };
   await using database = await openDatabase(settings.database);
   const { sql } = database;
+  // A run might be posting a corrected copy of the whole file.
+  await using lock = send ? await database.tryLock(`feed ${feed}`) : undefined;
+  if (send && !lock) throw new Error(`A run is polling the feed ${feed}; try again when it has ended`);
   const parts = await refusedParts(sql, feed, layout);
 
   if (send) {
