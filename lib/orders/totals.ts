@@ -25,18 +25,17 @@ export function amountOf(amount: string | null, currency: string): string {
   return amount === null ? "unknown" : money(amount, currency);
 }
 
-/** What a sum leaves out, such as "1 of unknown value". */
-export function gapsOf({ unknown, incomplete }: Sum): string[] {
-  return [
-    ...unknown > 0 ? [`${grouped(unknown)} of unknown value`] : [],
-    ...incomplete > 0 ? [`${grouped(incomplete)} incomplete`] : [],
+/** What a sum leaves out, if anything: " (1 of unknown value)". */
+export function gapsOf({ unknown, incomplete }: Sum): string {
+  const gaps = [
+    unknown > 0 && `${grouped(unknown)} of unknown value`,
+    incomplete > 0 && `${grouped(incomplete)} incomplete`,
   ];
+  return gaps.some(Boolean) ? ` (${gaps.filter(Boolean).join(", ")})` : "";
 }
 
-/** "1,462.00 USD (1 of unknown value)" */
 export function describeSum(sum: Sum): string {
-  const gaps = gapsOf(sum).join(", ");
   return `${sum.total === null ? `An unknown amount in ${sum.currency}` : money(sum.total, sum.currency)}${
-    gaps && ` (${gaps})`
+    gapsOf(sum)
   }`;
 }

@@ -72,7 +72,7 @@ function table({ title, intro, head, rows, notes }: Table): Html {
     html`
       <tr>
         <td style="${CELL}">${value(cells[0])}<div style="${DETAIL}">${cells.slice(1, -1).map(detail)}</div></td>
-        <td align="right" style="${AMOUNT}">${cells.at(-1)}</td>
+        <td align="right" nowrap style="${AMOUNT}">${cells.at(-1)}</td>
       </tr>
     `;
   return html`

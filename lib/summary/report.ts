@@ -134,7 +134,7 @@ async function orderTable(sql: Sql, contents: Contents, isLate: boolean, count: 
 function totalTable(title: string, totals: Total[]): Table {
   const rows = totals.filter(({ supplier }) => supplier).map((sum) => [
     clipped(sum.supplier!, MAX_CELL_LENGTH),
-    [grouped(sum.orders), ...gapsOf(sum)].join(", "),
+    `${grouped(sum.orders)}${gapsOf(sum)}`,
     amountOf(sum.total, sum.currency),
   ]);
   return { title, head: ["Supplier", "Orders", "Total"], rows, notes: [] };

@@ -92,14 +92,16 @@ export async function playHistory(hub, desk, seed) {
   async function run(workers) {
     await Promise.all(Array.from({ length: workers }, () => desk.run({ ...intake, claimSize: workers > 1 ? 1 : 100 })));
     const decided = await sql`
-      select id, name, outcome from filehub_arrivals where starts_with(name, ${prefix}) and decided_at is not null
+      select id, name, outcome, reason from filehub_arrivals where starts_with(name, ${prefix}) and decided_at is not null
       order by ${workers > 1 ? sql`decided_at` : sql`coalesce(place, id)`}`;
-    for (const { id, name, outcome } of decided.filter(({ id }) => !judged.has(id))) {
+    for (const { id, name, outcome, reason } of decided.filter(({ id }) => !judged.has(id))) {
       judged.add(id);
       const file = files.get(name);
       const orders = file.documents.map((document) => after(model.get(document.id), document, file, onChanged));
       // A rejection is recorded after its transaction, by when the other worker may have moved on.
       if (workers > 1 && outcome === "rejected") continue;
+      // It may also have stored an order that this file had just looked for in vain.
+      if (workers > 1 && reason.includes("unknown")) orders[0] = null;
       assert.equal(outcome, orders.includes(undefined) ? "rejected" : "processed", `seed ${seed}, ${name}`);
       if (outcome === "processed") orders.forEach((order, at) => order && model.set(file.documents[at].id, order));
     }
