@@ -9,6 +9,7 @@ import { COMPARISON_HEADING, comparisonRows, footnote } from "./report.ts";
 import { GROWTH_HEADING, growthRows, type Probe } from "./wide/growth.ts";
 import { INTAKE_PROBES } from "./wide/intake.ts";
 import { LEDGER_PROBES } from "./wide/ledger.ts";
+import { TABLE_PROBES } from "./wide/tables.ts";
 import { TRANSFORM_PROBES } from "./wide/transform.ts";
 import { TREE_PROBES } from "./wide/trees.ts";
 
@@ -27,7 +28,13 @@ const CASES: Record<string, Case> = {
   "timesheets-weekly": weeklyTimesheets,
   "empty": emptyPoll,
 };
-const PROBES: Record<string, Probe> = { ...INTAKE_PROBES, ...TREE_PROBES, ...TRANSFORM_PROBES, ...LEDGER_PROBES };
+const PROBES: Record<string, Probe> = {
+  ...INTAKE_PROBES,
+  ...TREE_PROBES,
+  ...TABLE_PROBES,
+  ...TRANSFORM_PROBES,
+  ...LEDGER_PROBES,
+};
 
 const USAGE = `Usage: deno task bench [CASE...]         filehub and Camel, side by side
        deno task bench wide [PROBE...]   filehub alone, at a size and at ten times that size

@@ -4,6 +4,8 @@ import { dirname, join } from "node:path";
 import { parse } from "smol-toml";
 import { FILE_JOBS } from "../lib/settings/settings.ts";
 import { jobOfFeed, loadSettings } from "../jobs/all.ts";
+import { loadMapper } from "../lib/orders/load-mapper.ts";
+import { read } from "./support/orders.ts";
 import { Hub, projectPath } from "./support/hub.ts";
 
 const PAGES = globSync(["*.md", "{docs,bench}/*.md"].map(projectPath));
@@ -51,7 +53,7 @@ Deno.test("the guide leads from a sample to a stored order", async () => {
     'currency: ""',
     'currency: { value: "EUR" }',
   );
-  assert.equal(settled.replace(/ \/\/.*/g, ""), mapper);
+  assert.equal(settled.replace(/ \/\/.*|^\n?\/\/.*\n/gm, ""), mapper);
 
   hub.write("mappers/nord.ts", mapper);
   Deno.writeTextFileSync(`${hub.folder}/filehub.toml`, feed, { append: true });
@@ -60,6 +62,18 @@ Deno.test("the guide leads from a sample to a stored order", async () => {
   assert.deepEqual(await hub.query("select order_date::text, order_total, currency from orders"), [
     { order_date: "2026-04-03", order_total: "56.25", currency: "EUR" },
   ]);
+});
+
+Deno.test("each example of a table, and that of read(file), gives its order", async () => {
+  using hub = new Hub();
+  const [tables, guide] = ["tables", "suppliers"].map((page) => projectPath(`docs/${page}.md`));
+  const samples = [...blocksOf(tables, "csv"), ...blocksOf(tables, "text"), blocksOf(guide, "text")[0]];
+  const mappers = [...blocksOf(tables, "ts"), blocksOf(guide, "ts").at(-1)];
+  assert.equal(samples.length, mappers.length);
+  for (const [index, sample] of samples.entries()) {
+    const { orders } = await read(await loadMapper(hub.write(`${index}.js`, mappers[index])), sample);
+    assert.deepEqual(orders.map(({ orderDate, orderTotal }) => [orderDate, orderTotal]), [["2026-06-23", "96.60"]]);
+  }
 });
 
 Deno.test("the demo shows all four jobs, and can be run again", async () => {

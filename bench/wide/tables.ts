@@ -16,9 +16,15 @@ type Row = [id: string, date: string, sku: string, description: string, quantity
 
 export const TABLE_PROBES: Record<string, Probe> = {
   "quoted-csv-orders": inFormat("Quoted CSV orders, with decimal commas", {}, (rows) => {
-    const written = rows.map(([id, date, sku, description, ...numbers]) => (
-      [id, date.split("-").reverse().join("."), sku, description, ...numbers.map((number) => `${number}`.replace(".", ","))]
-    ));
+    const written = rows.map((
+      [id, date, sku, description, ...numbers],
+    ) => [
+      id,
+      date.split("-").reverse().join("."),
+      sku,
+      description,
+      ...numbers.map((number) => `${number}`.replace(".", ",")),
+    ]);
     return stringify([HEADINGS, ...written], { quoted: true, delimiter: ";", record_delimiter: "\r\n" });
   }),
   "fixed-orders": inFormat("Fixed-width orders", { format: "fixed", columns: positions() }, (rows) => {
@@ -26,9 +32,16 @@ export const TABLE_PROBES: Record<string, Probe> = {
     return rows.map((row) => `${row.map(padded).join("")}\n`).join("");
   }),
   "xlsx-orders": inFormat("Orders in a workbook", {}, (rows) => {
-    const cells = rows.map(([id, date, sku, description, quantity, price]) => (
-      [id, { value: FIRST_UNIX_DAY + Date.parse(date) / 86_400_000, format: 14 }, sku, description, quantity, Number(price)]
-    ));
+    const cells = rows.map((
+      [id, date, sku, description, quantity, price],
+    ) => [
+      id,
+      { value: FIRST_UNIX_DAY + Date.parse(date) / 86_400_000, format: 14 },
+      sku,
+      description,
+      quantity,
+      Number(price),
+    ]);
     return workbook([{ rows: [HEADINGS, ...cells] }]);
   }),
 };
@@ -44,7 +57,10 @@ function inFormat(title: string, keys: object, write: (rows: Row[]) => string | 
       site.write("mapper.ts", `export default ${JSON.stringify({ ...greenfield, ...keys })}`);
       site.addFeed("intake", { pattern: "orders", mapper: "mapper.ts" });
       const run = await site.measure(site.filehub("intake"));
-      const cents = orders.flatMap(({ lines }) => lines).reduce((sum, line) => sum + Math.round(line.quantity * line.cents), 0);
+      const cents = orders.flatMap(({ lines }) => lines).reduce(
+        (sum, line) => sum + Math.round(line.quantity * line.cents),
+        0,
+      );
       assert.equal(await site.query("select count(*), sum(line_total) from order_lines"), `${size}|${money(cents)}`);
       return { [title]: run };
     },
@@ -52,9 +68,9 @@ function inFormat(title: string, keys: object, write: (rows: Row[]) => string | 
 }
 
 function rowsOf(order: Order): Row[] {
-  return order.lines.map(({ sku, description, quantity, cents }) => (
-    [orderId(order), order.date, sku, description, quantity, money(cents)]
-  ));
+  return order.lines.map((
+    { sku, description, quantity, cents },
+  ) => [orderId(order), order.date, sku, description, quantity, money(cents)]);
 }
 
 function positions(): Record<string, number[]> {

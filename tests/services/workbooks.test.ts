@@ -31,8 +31,22 @@ const ORDER = {
   currency: "EUR",
   orderTotal: "1253.50",
   lines: [
-    { sku: "000731", description: "Crème & <rye>\nflour", quantity: "0.3", unitPrice: "10.00", lineTotal: "3.00", extra: { time: "7:30:00" } },
-    { sku: "4006381333931", description: "Pen", quantity: "1000", unitPrice: "1.2505", lineTotal: "1250.50", extra: { time: "26:00:00" } },
+    {
+      sku: "000731",
+      description: "Crème & <rye>\nflour",
+      quantity: "0.3",
+      unitPrice: "10.00",
+      lineTotal: "3.00",
+      extra: { time: "7:30:00" },
+    },
+    {
+      sku: "4006381333931",
+      description: "Pen",
+      quantity: "1000",
+      unitPrice: "1.2505",
+      lineTotal: "1250.50",
+      extra: { time: "26:00:00" },
+    },
   ],
 };
 
@@ -56,7 +70,10 @@ Deno.test("workbooks from three programs read alike", async (t) => {
   for (const name of names) {
     await t.step(`${name}, whose formulas were never calculated`, async () => {
       assert.deepEqual((await read(MAPPER, file(`${name}.xlsx`))).orders, [ORDER]);
-      assert.match(await reportOf(WITH_FORMULAS, file(`${name}.xlsx`)), /cell G5, column Amount: is a formula that has not/);
+      assert.match(
+        await reportOf(WITH_FORMULAS, file(`${name}.xlsx`)),
+        /cell G5, column Amount: is a formula that has not/,
+      );
     });
   }
   for (const name of names.slice(0, 2)) {

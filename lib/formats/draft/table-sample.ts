@@ -94,7 +94,7 @@ async function firstRows(
 function sampleOf(rows: Row[], layout: TableSample["layout"]): TableSample {
   const top = rows.slice(0, MAX_TITLE_LINES).map(({ cells, line }) => ({ headings: new Headings(cells, line) }));
   const found = bestHeadings(top, [])?.headings;
-  if (!found || found.names.some((name) => isNumber(name) && !isDate(name))) return withoutHeadings(rows, layout);
+  if (!found || looksLikeValues(found.names)) return withoutHeadings(rows, layout);
   const body = rows.filter(({ line }) => line > found.line!);
   const totals = body.filter(({ cells }) =>
     cells.some(isTotalsLabel) && cells.filter(Boolean).length < found.names.length
@@ -107,6 +107,11 @@ function sampleOf(rows: Row[], layout: TableSample["layout"]): TableSample {
     columns,
     above: rows.filter(({ line }) => line < found.line!).flatMap(labelledCells),
   };
+}
+
+/** A timesheet may have a date over each day's column, but one date alone is a value. */
+function looksLikeValues(cells: string[]): boolean {
+  return cells.filter(isDate).length === 1 || cells.some((cell) => isNumber(cell) && !isDate(cell));
 }
 
 /** Where most rows begin with one short mark and the first or last row with another, those are headers and trailers. */
