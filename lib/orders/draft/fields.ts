@@ -87,14 +87,16 @@ function isOfOrder(column: Column, lines: Lines, taken: Map<string, Column>): bo
   const distinct = (some: Lines, of?: Column): number => new Set(some.map(({ line }) => of && line.get(of))).size;
   const orders = [...Map.groupBy(lines, ({ order }) => order).values()];
   const mixed = orders.filter((order) => distinct(order, taken.get("sku")) > 1);
-  return lines.every(({ line, order }) => line.get(column) === order) ||
+  return (lines.length > 0 && lines.every(({ line, order }) => line.get(column) === order)) ||
     (mixed.length > 0 && mixed.every((order) => distinct(order, column) === 1));
 }
 
 /** A file that cannot be read gives the lines before its fault, and the draft's result names the fault. */
 async function linesOf(document: Document, sample: Sample, orderId?: Column, encoding?: string): Promise<Lines> {
   const { order: records, lines: linePath, ...layout } = sample.layout;
-  const file = new Fields({ ...layout, file: "the draft", fields: {} }, document);
+  // The columns also tell which of a workbook's sheets is meant.
+  const fields = Object.fromEntries(sample.lineColumns.map(({ source }) => [source, source]));
+  const file = new Fields({ ...layout, file: "the draft", fields }, document);
   const textsOf = (record: PlacedRecord, columns: Column[]): Map<Column, string> =>
     new Map(
       columns.map((
