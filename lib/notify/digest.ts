@@ -81,7 +81,7 @@ export class Digest {
 }
 
 export function slackTextOf(digest: Digest): string {
-  const lines = digest.first(MAX_IN_SLACK).map((event) => `• ${clipped(sentenceOf(event), MAX_LINE_LENGTH)}`);
+  const lines = digest.first(MAX_IN_SLACK).map((event) => `• ${clipped(sentenceOf(event), 2 * MAX_LINE_LENGTH)}`);
   return [`filehub: ${digest.headline}`, ...lines, ...andMore(digest.size, lines.length), ...digest.advice(ADVICE)]
     .join("\n").replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;")
     // Slack mentions only what is in angle brackets, but the services that copy its format act on a bare @channel.

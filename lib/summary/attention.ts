@@ -40,9 +40,10 @@ export async function attentionOf(sql: Sql, settings: Settings, fileIds: string[
   };
 }
 
-function feedConcerns({ name, missedAt, error, heldUp }: FeedStatus, timezone: string): Concern[] {
+function feedConcerns({ name, missedAt, error, heldUp, state, problem }: FeedStatus, timezone: string): Concern[] {
   const concerns: Concern[] = [];
   if (missedAt) concerns.push({ kind: "Late", subject: name, details: [lateness(missedAt, timezone)] });
+  if (state === "stale") concerns.push({ kind: "Failing", subject: name, details: [problem!] });
   const isToldOfAFile = heldUp.some(({ reason }) => reason === error);
   if (error && !isToldOfAFile) concerns.push({ kind: "Failing", subject: name, details: [error] });
   return concerns;

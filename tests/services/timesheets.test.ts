@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { AclOperations, AclPermissionTypes, Admin, ResourcePatternTypes, ResourceTypes } from "@platformatic/kafka";
 import pRetry from "p-retry";
 import { kafkaDestination, transactionalKafka } from "../../lib/destinations/kafka.ts";
-import { fixture, Hub } from "../support/hub.ts";
+import { fixture, greenfield, Hub } from "../support/hub.ts";
 import { startProxy } from "../support/proxy.ts";
 import { startKafka } from "../support/services/kafka.ts";
 import { startPostgres } from "../support/services/postgres.ts";
@@ -13,6 +13,7 @@ import { startVsftpd } from "../support/services/vsftpd.ts";
 import { contractors, day, doctor, everyoneOn, paid, sheet, strangers, timesheets } from "../timesheets/support.ts";
 import { applyRevisions, csv } from "../timesheets/payroll.ts";
 import { CREW, filesOf } from "../timesheets/vendor.ts";
+import { greenfieldOrder } from "../support/orders.ts";
 
 const API_KEYS = { Produce: 0, AddPartitionsToTxn: 24, AddOffsetsToTxn: 25, TxnOffsetCommit: 28, EndTxn: 26 };
 const ROWS = 30;
@@ -376,4 +377,21 @@ Deno.test("TLS and SASL work with just the documented ACLs, and a wrong secret o
   }
   assert.deepEqual(await hub.paid(), everyoneOn(ROWS, [0, 1, 2, 3].map(day)));
   assert.match(await doctor(hub), /with 3 partitions; whether it is compacted is unknown without the DescribeConfigs/);
+});
+
+Deno.test("an order's events reach a topic under one key, in their order", async () => {
+  using hub = await newHub();
+  const deliver = { brokers: [kafka.broker], topic: hub.topic };
+  hub.configure({
+    intake: { greenfield: { ...greenfield, on_changed: "replace" } },
+    notify: { bus: { on: ["order.stored", "order.changed"], deliver } },
+  });
+  hub.upload("in/GF_1.csv", greenfieldOrder("GF-1"), 60);
+  hub.upload("in/GF_2.csv", greenfieldOrder("GF-1").replace(",120,", ",100,"));
+  await hub.job("intake");
+  const events = (await kafka.readCommitted(hub.topic)).map(({ key, value }) => ({ key, ...JSON.parse(value) }));
+  assert.deepEqual(events.map(({ key, type, data }) => [key, type, data.orderTotal]), [
+    ['["GREENFIELD","GF-1"]', "order.stored", "582.00"],
+    ['["GREENFIELD","GF-1"]', "order.changed", "532.00"],
+  ]);
 });

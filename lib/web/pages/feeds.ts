@@ -57,6 +57,8 @@ export async function feedsPage(hub: Hub, run?: RunReport): Promise<Html> {
     { title: "Feeds", section: "Feeds", timezone, refreshSeconds },
     html`
       <h1>${headline(feeds)}</h1>
+      ${notifiers.some(({ error }) => error) &&
+        html`<p id="unsent" class="notice bad">Some events or alerts <a href="#notifiers">cannot be sent</a>.</p>`}
       ${await runNotice(sql, settings, run)}
       <section id="feeds">${feedTable}</section>
       ${unmatched.length > 0 && unmatchedList(unmatched)}
