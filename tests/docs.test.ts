@@ -9,6 +9,7 @@ import { read } from "./support/orders.ts";
 import { Hub, projectPath } from "./support/hub.ts";
 
 const PAGES = globSync(["*.md", "{docs,bench}/*.md"].map(projectPath));
+const VARIABLES = { HOOK_SECRET: "whsec_c2VjcmV0", SLACK_URL: "https://example.com/hook" };
 
 function blocksOf(page, language) {
   const fenced = new RegExp(`^ *\`\`\`${language}\n([^]*?)^ *\`\`\``, "gm");
@@ -19,7 +20,7 @@ Deno.test("every settings example in the manual loads", async () => {
   const examples = PAGES.flatMap((page) => blocksOf(page, "toml"));
   assert.ok(examples.length > 5);
   for (const example of examples) {
-    const document = parse(example.replace(/\$\{\w+\}/g, "value"));
+    const document = parse(example.replace(/\$\{(\w+)\}/g, (_, name) => VARIABLES[name] ?? "value"));
     using hub = new Hub({ ...document, servers: { partners: { url: "file:drop" }, ...document.servers } });
     const settings = await loadSettings(`${hub.folder}/filehub.toml`);
     for (const job of FILE_JOBS) {

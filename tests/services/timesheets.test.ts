@@ -383,12 +383,13 @@ Deno.test("an order's events reach a topic under one key, in their order", async
   using hub = await newHub();
   const deliver = { brokers: [kafka.broker], topic: hub.topic };
   hub.configure({
+    timesheets: {},
     intake: { greenfield: { ...greenfield, on_changed: "replace" } },
     notify: { bus: { on: ["order.stored", "order.changed"], deliver } },
   });
   hub.upload("in/GF_1.csv", greenfieldOrder("GF-1"), 60);
   hub.upload("in/GF_2.csv", greenfieldOrder("GF-1").replace(",120,", ",100,"));
-  await hub.job("intake");
+  assert.doesNotMatch((await hub.job("intake")).stderr, /"level":"(warning|error)"/);
   const events = (await kafka.readCommitted(hub.topic)).map(({ key, value }) => ({ key, ...JSON.parse(value) }));
   assert.deepEqual(events.map(({ key, type, data }) => [key, type, data.orderTotal]), [
     ['["GREENFIELD","GF-1"]', "order.stored", "582.00"],
