@@ -49,7 +49,10 @@ export function numberStyle(id: number, ownCode?: string): NumberStyle {
  * it is not taken for a code.
  */
 export const plain: NumberStyle = (value, { decimalMark }) => {
-  if (isWhole(value)) return String(value);
+  const short = String(value);
+  if (short.length <= DIGITS && !short.includes("e")) {
+    return decimalMark === "." ? short : short.replace(".", decimalMark);
+  }
   const digits = value.toPrecision(DIGITS);
   return (Math.abs(value) >= 10 ** DIGITS ? digits : Decimal.of(digits).toFixed()).replace(".", decimalMark);
 };

@@ -2,6 +2,7 @@
 import type { FileEntry } from "@zip.js/zip.js";
 import { SaxesParser } from "saxes";
 import { Rejection } from "../../errors.ts";
+import { chunksOf } from "../content.ts";
 import { entryChunks, isDamage } from "../zip.ts";
 
 const MAX_SHEET_BYTES = 2e9;
@@ -32,7 +33,10 @@ export async function* textsOf(part: FileEntry, maxBytes: number = MAX_SHEET_BYT
   }
   const decoder = new TextDecoder("utf-8", { fatal: true });
   try {
-    for await (const chunk of entryChunks(part)) yield decoder.decode(chunk, { stream: true });
+    // A chunk can unpack to megabytes, whose rows would all be held at once.
+    for await (const bytes of entryChunks(part)) {
+      for await (const chunk of chunksOf({ bytes })) yield decoder.decode(chunk, { stream: true });
+    }
   } catch (error) {
     throw isDamage(error) ? damaged(error.message) : error;
   }

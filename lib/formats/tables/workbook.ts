@@ -9,8 +9,10 @@ import { type NumberStyle, numberStyle } from "./number-styles.ts";
 import { type Attributes, damaged, isTrue, type Listener, RichText, walk } from "./workbook-xml.ts";
 
 const MAX_PARTS = 10_000;
-/** For each part but the sheets, since it stays in memory. */
-const MAX_PART_BYTES = 100e6;
+/** Every part but the sheets stays in memory. */
+const MAX_PART_BYTES = 20e6;
+const MAX_STRINGS_BYTES = 100e6;
+const MAX_STRINGS = 2e6;
 
 export interface Sheet {
   name: string;
@@ -81,8 +83,8 @@ async function linksOf(
   });
 }
 
-async function read(part: FileEntry | undefined, listener: Listener): Promise<void> {
-  if (part) { for await (const _ of walk(part, listener, MAX_PART_BYTES)); }
+async function read(part: FileEntry | undefined, listener: Listener, maxBytes = MAX_PART_BYTES): Promise<void> {
+  if (part) { for await (const _ of walk(part, listener, maxBytes)); }
 }
 
 async function elementsOf(part: FileEntry | undefined, ...names: string[]): Promise<Record<string, Attributes[]>> {
@@ -99,8 +101,12 @@ async function stringsOf(part: FileEntry | undefined): Promise<string[]> {
   const [strings, runs] = [[] as string[], new RichText()];
   await read(part, {
     open: (name) => runs.open(name),
-    close: (name, text) => name === "si" ? strings.push(detached(runs.take())) : runs.close(name, text),
-  });
+    close(name, text) {
+      if (name !== "si") return runs.close(name, text);
+      if (strings.push(detached(runs.take())) <= MAX_STRINGS) return;
+      throw new Rejection(`The workbook has more than the limit of ${MAX_STRINGS} distinct texts; send it as CSV`);
+    },
+  }, MAX_STRINGS_BYTES);
   return strings;
 }
 
