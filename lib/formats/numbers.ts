@@ -24,8 +24,6 @@ export interface NumberOptions {
   decimalMark?: DecimalMark;
   /** What messages call the setting that gives `decimalMark`. */
   setting: string;
-  /** Semicolons between cells are a sign of decimal commas. */
-  isSemicolonFile?: boolean;
 }
 
 /** Reads the numbers of one file. Whether `1.250` is plain depends on the file's other numbers, so ask `doubts` last. */
@@ -77,7 +75,7 @@ export class NumberReader {
   }
 
   /** Numbers such as `1.250` that were read with a decimal point, in a file that gives reason to doubt it. */
-  doubts(suggestsComma = this.options.isSemicolonFile): Problems {
+  doubts(suggestsComma: boolean): Problems {
     const isDoubted = this.marksSeen[","] || (suggestsComma && !this.marksSeen["."]);
     return isDoubted ? this.doubtful : new Problems();
   }

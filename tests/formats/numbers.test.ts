@@ -68,9 +68,9 @@ Deno.test("one comma before three digits needs decimalMark", () => {
 
 Deno.test("one point before three digits is doubted where the file gives reason", () => {
   function doubts(texts, isSemicolonFile) {
-    const reader = new NumberReader({ setting: "decimalMark", isSemicolonFile });
+    const reader = new NumberReader({ setting: "decimalMark" });
     for (const text of texts) reader.read(text);
-    return reader.doubts().count;
+    return reader.doubts(isSemicolonFile).count;
   }
   assert.equal(doubts(["1.250", "3"], false), 0);
   assert.equal(doubts(["1.250", "2,50"], false), 1);

@@ -115,6 +115,7 @@ Deno.test("a form: cells above the table, a number in the file's name, and a tot
   const options = { name: "PO_0042.csv" };
   assert.deepEqual(await totals(form, file, options), ["0042 7.00"]);
   assert.deepEqual(await totals(form, `sep=;\n${file}`, options), ["0042 7.00"]);
+  assert.match(await reportOf(form, file.replace(/S;x[^]*/, ""), options), /no order lines/);
   assert.match(await reportOf(form, file), /not in the file's name, which must match/);
   assert.match(await reportOf(form, file.replace("5 Jan", "35 Jan"), options), /cell B3, column orderDate: "35 Jan/);
   assert.match(await reportOf(form, `${file}Date:;6 Jan 2027\n`, options), /line 9: "Date:" comes again/);
@@ -147,7 +148,9 @@ const TYPED = mapper({ description: undefined }, {
 Deno.test("header rows give their columns to the rows below, and trailers are controls", async () => {
   const file = "H,A,2027-01-05\nD,S,2,1.50\nD,T,1,4\nT,2,3\nH,B,2027-01-06\nD,S,0.5,2\nT,1,0.50\n";
   assert.deepEqual(await totals(TYPED, file), ["A 7.00", "B 1.00"]);
-  assert.deepEqual(await totals(TYPED, "H,A,2027-01-05\nT,0,0\n"), []);
+  const bare = "line 1: the header row has no rows under it";
+  assert.deepEqual(await read(TYPED, "H,A,2027-01-05\nT,0,0\n"), { orders: [], report: bare });
+  assert.equal(await reportOf(TYPED, `H,C,2027-01-05\n${file}`), bare);
   assert.match(await reportOf(TYPED, file.replace("D,T,1,4\n", "")), /line 3: .*count of 2, but it follows 1 row/);
   assert.match(await reportOf(TYPED, file.replace("D,T,1", "D,T,7")), /line 4: .*sum of 3, but its rows add up to 9/);
   assert.match(await reportOf(TYPED, file.replace("01-06", "13-06")), /line 5, column order_date/);

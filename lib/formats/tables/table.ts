@@ -1,5 +1,5 @@
 /** What the kinds of table have in common: headings or named columns, rows to skip, header and trailer rows. */
-import { CutShort, type Place, Rejection } from "../../errors.ts";
+import { CutShort, describeProblem, type Place, Rejection } from "../../errors.ts";
 import { counted } from "../../text.ts";
 import type { Findings, Format, Wanted } from "../format.ts";
 import type { Columns, Layout, RowType } from "../mapper.ts";
@@ -38,24 +38,28 @@ export function tableFormat(open: OpenGrid): Format {
       findings.headings = grid.headings.names;
       const table = new Table(grid, wanted, { layout, fileName: document.name, findings });
       for await (const rows of grid.batches()) yield table.records(rows);
-      table.finish(findings);
+      table.finish();
     },
   };
 }
 
 class Table {
   private readonly layout: Layout;
+  private readonly findings: Findings;
   private readonly above: CellsAbove;
   private readonly secondHeadings: SecondHeadings;
   private readonly controls?: Controls;
   private readonly ownHeadings = new Map<Columns, Headings>();
   /** The latest header row, whose columns the rows under it have too. */
   private header?: TableRecord;
+  /** No row has come under that header yet. */
+  private isHeaderBare = false;
   private recordCount = 0;
   private skippedCount = 0;
 
   constructor(private readonly grid: Grid, wanted: Wanted, reading: Reading) {
     this.layout = reading.layout;
+    this.findings = reading.findings;
     for (const path of wanted.paths) grid.headings.indexOf(path);
     this.above = new CellsAbove(grid, wanted, reading.findings);
     this.secondHeadings = new SecondHeadings(grid.headings);
@@ -75,28 +79,45 @@ class Table {
     }
   }
 
-  finish(findings: Findings): void {
+  finish(): void {
+    this.refuseBareHeader(CutShort);
     this.controls?.finish();
     if (this.recordCount > 0) return;
     if (!this.controls && this.skippedCount > 0) {
       throw new Rejection(`The file has ${counted(this.skippedCount, "row")}, and the mapper's skipRow leaves none`);
     }
-    if (!this.controls && (this.header || this.grid.headings.line === undefined)) {
+    if (!this.controls && this.grid.headings.line === undefined) {
       throw new CutShort("The file has no rows; it may be cut short");
     }
-    findings.isEmptyDay = this.controls !== undefined || !this.grid.endsInMidLine;
+    // A form that names an order is no empty day.
+    const isBlankForm = ![...this.findings.cells.values()].some(Boolean);
+    this.findings.isEmptyDay = this.controls !== undefined || (isBlankForm && !this.grid.endsInMidLine);
   }
 
   private isOtherRow(record: TableRecord, row: Row): boolean {
     const { header, trailer, skipRow } = this.layout;
     const asHeader = header && this.asType("header", header, row);
-    if (asHeader) this.header = asHeader;
+    if (asHeader) {
+      this.refuseBareHeader();
+      this.header = asHeader;
+    }
     const asTrailer = trailer && this.asType("trailer", trailer, row);
     if (asTrailer) this.controls!.check(asTrailer);
+    if (asTrailer && this.isHeaderBare) this.findings.notes.push(this.describeBareHeader());
+    this.isHeaderBare = asHeader !== undefined;
     if (asHeader || asTrailer) return true;
     const isSkipped = skipRow !== undefined && callMapper(this.layout, "skipRow", record, () => skipRow(record));
     if (isSkipped) this.skippedCount++;
     return this.above.holds(record) || isSkipped;
+  }
+
+  /** It may stand for an order whose lines are lost. Only a trailer can say that there are none. */
+  private refuseBareHeader(kind = Rejection): void {
+    if (this.isHeaderBare) throw new kind(this.describeBareHeader());
+  }
+
+  private describeBareHeader(): string {
+    return describeProblem({ ...this.header!.placeOf(), message: "the header row has no rows under it" });
   }
 
   private asType(key: string, { when, columns }: RowType, row: Row): TableRecord | undefined {
