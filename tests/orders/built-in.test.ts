@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { loadMapper } from "../../lib/orders/load-mapper.ts";
-import { fixture, Hub } from "../support/hub.ts";
-import { read, reportOf } from "../support/orders.ts";
+import { fixture, harbor, Hub } from "../support/hub.ts";
+import { read, reportOf, storedOrders } from "../support/orders.ts";
 
 const FILES = {
   x12: "x12-850.edi",
@@ -257,4 +257,16 @@ Deno.test("a mapper extends a built-in one, and keeps its other fields", async (
   const ubl = await loadMapper(new URL("../../mappers/ubl.ts", import.meta.url).pathname);
   assert.equal((await read(ubl, fixture("orders/ubl-order.xml"))).orders[0].supplierCode, "UBL");
   assert.match(await reportOf(ubl, fixture("orders/x12-850.edi")), /is an X12 interchange/);
+});
+
+Deno.test("an 860 and an ORDCHG change the orders that were stored", async () => {
+  const feed = (name, keys) => ({ ...harbor, pattern: `${name}.*`, mapper: `filehub:${name}`, ...keys });
+  using hub = new Hub({ intake: { acme: feed("x12", { supplier: "A-1" }), nord: feed("edifact") } });
+  for (const names of [["x12-850.edi", "edifact-orders.edi"], ["x12-860.edi", "edifact-ordchg.edi"]]) {
+    for (const name of names) hub.upload(`in/${name}`, fixture(`orders/${name}`));
+    assert.deepEqual(Object.values((await hub.job("intake")).outcomes), ["processed", "processed"]);
+  }
+  assert.deepEqual(await storedOrders(hub), ["PO-8501 206.50 USD 3", "PO-9601 30.00 EUR 1"]);
+  const suppliers = await hub.query("select supplier_code from orders order by order_id");
+  assert.deepEqual(suppliers.map((order) => order.supplier_code), ["A-1", "NORD"]);
 });

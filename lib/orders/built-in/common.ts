@@ -69,7 +69,7 @@ export function meaning<T>(table: Record<string, T>, code: string, what: string)
 export function decimal(text: string): Decimal {
   const value = numbers.read(text);
   return value instanceof BadValue
-    ? refuse(`needs a value that ${text && `is ${quote(text)}, which `}${value.message}`)
+    ? refuse(`is worked out from ${text ? quote(text) : "a value"}, which ${value.message}`)
     : value;
 }
 
