@@ -44,7 +44,7 @@ async function checkDatabase(settings: Settings): Promise<string> {
   const address = settings.database;
   await using database = await openDatabase(address);
   const [{ server_version }] = await database.sql`show server_version`;
-  const place = typeof address === "string" ? `embedded in ${address}` : `at ${address.host}`;
+  const place = typeof address === "string" ? `embedded in ${address}` : `at ${decodeURIComponent(address.host)}`;
   return `PostgreSQL ${parseInt(server_version)} ${place}, with the current schema`;
 }
 

@@ -1,7 +1,7 @@
 import { S3 } from "@aws-sdk/client-s3";
 import pRetry from "p-retry";
 import type { ServerSettings } from "../settings/server.ts";
-import { SILENCE_MS } from "./server.ts";
+import { fetchSigned } from "./s3-fetch.ts";
 
 const BUSY = [429, 500, 502, 503, 504];
 const WHILE_BUSY = { retries: 4, minTimeout: 200, randomize: true };
@@ -47,7 +47,7 @@ export class Bucket {
       expectContinueHeader: false,
       // Whether a request may be sent again after a lost answer is not the client's to decide.
       maxAttempts: 1,
-      requestHandler: { socketTimeout: SILENCE_MS },
+      requestHandler: { handle: fetchSigned },
     });
   }
 
@@ -72,6 +72,5 @@ export class Bucket {
 
   close(): void {
     this.isBroken = true;
-    this.s3.destroy();
   }
 }

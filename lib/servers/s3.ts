@@ -1,4 +1,3 @@
-import type { Readable } from "node:stream";
 import type { HeadObjectOutput } from "@aws-sdk/client-s3";
 import pLimit from "p-limit";
 import type { Content } from "../formats/content.ts";
@@ -59,7 +58,7 @@ export class S3Connection implements Connection {
     const { Body } = await this.bucket.send((s3) => s3.getObject(this.bucket.at(path)));
     let isTaking = false;
     try {
-      for await (const chunk of Body as Readable) {
+      for await (const chunk of Body as ReadableStream<Uint8Array>) {
         isTaking = true;
         take(chunk);
         isTaking = false;

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
+import { gzipSync } from "node:zlib";
 import pMap from "p-map";
 import { isSameStamp } from "../../lib/servers/server.ts";
 import { download, serverOf } from "../suites/contract.ts";
@@ -7,6 +8,7 @@ import { fixture, greenfield, Hub } from "../support/hub.ts";
 import { GREENFIELD_CSV, storedOrders } from "../support/orders.ts";
 import { startProxy } from "../support/proxy.ts";
 import { startMinio } from "../support/services/minio.ts";
+import { freePort, HOST } from "../support/services/process.ts";
 
 Deno.test("S3", async (t) => {
   await using minio = await startMinio();
@@ -25,6 +27,18 @@ Deno.test("S3", async (t) => {
     for (const name of names) await bucket.upload(`odd/${name}`, name);
     assert.deepEqual((await server.list("/odd", () => true)).map(({ name }) => name), names);
     for (const name of names) assert.equal(String(await download(server, `/odd/${name}`)), name);
+  });
+
+  await t.step("an object that was stored with a Content-Encoding comes as it was stored", async () => {
+    const packed = gzipSync("order_id\n".repeat(1000));
+    await bucket.upload("packed.gz", packed, "gzip");
+    assert.equal((await server.stat("/packed.gz")).size, packed.length);
+    assert.ok(packed.equals(await download(server, "/packed.gz")));
+  });
+
+  await t.step("a server that is down is named with the cause", async () => {
+    using down = serverOf({ ...bucket.server, endpoint: `http://${HOST}:${freePort()}` });
+    await assert.rejects(down.list("/in", () => true), /Server partners: cannot list.*refused/i);
   });
 
   await t.step("an object replaced in the same second, by one of its size, has another stamp", async () => {

@@ -46,7 +46,8 @@ export async function startMinio() {
       await s3.createBucket({ Bucket });
       return {
         server: { url: `s3://${Bucket}`, endpoint, ...KEYS },
-        upload: (Key: string, body: string | Uint8Array = "") => s3.putObject({ Bucket, Key, Body: Buffer.from(body) }),
+        upload: (Key: string, body: string | Uint8Array = "", ContentEncoding?: string) =>
+          s3.putObject({ Bucket, Key, Body: Buffer.from(body), ContentEncoding }),
         download: async (Key: string) => (await s3.getObject({ Bucket, Key })).Body!.transformToString(),
         /** The keys under a folder, at any depth, without the folder's own path. */
         async list(folder: string): Promise<string[]> {
