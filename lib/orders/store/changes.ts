@@ -6,7 +6,7 @@ import { quote } from "../../text.ts";
 import type { NumberedLine } from "../differences.ts";
 import { formatMoney, roundMoney } from "../money.ts";
 import type { OrderLine } from "../order.ts";
-import { array, asLine, NumberedLines } from "./columns.ts";
+import { array, asLine, PackedLines } from "./columns.ts";
 import { overwriteLine, type Proposal, proposedLines, type Stored } from "./proposal.ts";
 
 /** With `isForced`, a line that is added twice is replaced, and one that is deleted twice stays deleted. */
@@ -44,9 +44,9 @@ export async function proposeChanges(
     results.set(line.number, line);
     byId.set(change.lineId, change.lineAction === "delete" ? [] : [line]);
   }
-  const lines = new NumberedLines();
-  for (const [number, line] of results) lines.add(id, number, line);
-  await sql`insert into filehub_proposed_lines ${lines.rows(sql)} ${overwriteLine(sql)}`;
+  const numbers = [...results.keys()];
+  const lines = new PackedLines([...results.values()]).rows(sql, numbers.map(() => id), numbers);
+  await sql`insert into filehub_proposed_lines ${lines} ${overwriteLine(sql)}`;
 }
 
 /** The proposal with the values that the whole order would have. */

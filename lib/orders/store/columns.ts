@@ -5,33 +5,40 @@ import type { Extra, OrderLine, OrderValues } from "../order.ts";
 
 type Value = string | number | boolean | null | undefined;
 
-/** Lines, each with its order's row and its number there. */
-export class NumberedLines {
-  readonly orders: number[] = [];
-  readonly numbers: number[] = [];
-  readonly lines: OrderLine[] = [];
+/** Lines as the texts of their columns. These can wait for their orders' rows, at no cost to the garbage collector. */
+export class PackedLines {
+  private readonly columns: string[];
 
-  add(order: number, number: number, line: OrderLine): void {
-    this.orders.push(order);
-    this.numbers.push(number);
-    this.lines.push(line);
+  constructor(lines: OrderLine[]) {
+    this.columns = [
+      array(lines.map((line) => line.sku)),
+      array(lines.map((line) => line.description)),
+      array(lines.map((line) => line.quantity)),
+      array(lines.map((line) => line.unitPrice)),
+      array(lines.map((line) => line.lineTotal)),
+      array(lines.map((line) => line.lineId)),
+      array(lines.map((line) => line.unit)),
+      json(lines.map((line) => line.extra)),
+    ];
   }
 
-  /** As a query with the columns of `order_lines`. */
-  rows(sql: Sql): Fragment {
-    const { lines } = this;
+  /** A query with the columns of `order_lines`, given each line's order and number. One with no order is left out. */
+  rows(sql: Sql, orders: (number | null)[], numbers: number[]): Fragment {
+    const [skus, descriptions, quantities, prices, totals, ids, units, extras] = this.columns;
     return sql`
-      select
-        unnest(${array(this.orders)}::text::bigint[]) as order_id,
-        unnest(${array(this.numbers)}::text::integer[]) as line_number,
-        unnest(${array(lines.map((line) => line.sku))}::text::text[]) as sku,
-        unnest(${array(lines.map((line) => line.description))}::text::text[]) as description,
-        unnest(${array(lines.map((line) => line.quantity))}::text::numeric[]) as quantity,
-        unnest(${array(lines.map((line) => line.unitPrice))}::text::numeric[]) as unit_price,
-        unnest(${array(lines.map((line) => line.lineTotal))}::text::numeric[]) as line_total,
-        unnest(${array(lines.map((line) => line.lineId))}::text::text[]) as line_id,
-        unnest(${array(lines.map((line) => line.unit))}::text::text[]) as unit,
-        unnest(${json(lines.map((line) => line.extra))}::text::jsonb[]) as extra`;
+      select * from (
+        select
+          unnest(${array(orders)}::text::bigint[]) as order_id,
+          unnest(${array(numbers)}::text::integer[]) as line_number,
+          unnest(${skus}::text::text[]) as sku,
+          unnest(${descriptions}::text::text[]) as description,
+          unnest(${quantities}::text::numeric[]) as quantity,
+          unnest(${prices}::text::numeric[]) as unit_price,
+          unnest(${totals}::text::numeric[]) as line_total,
+          unnest(${ids}::text::text[]) as line_id,
+          unnest(${units}::text::text[]) as unit,
+          unnest(${extras}::text::jsonb[]) as extra
+      ) lines where order_id is not null`;
   }
 }
 

@@ -6,7 +6,7 @@ import type { Sql } from "../../database/database.ts";
 import type { Fragment } from "../../ledger/files.ts";
 import { lineText } from "../differences.ts";
 import type { Action, OrderPiece, OrderValues, Status } from "../order.ts";
-import { array, asValues, lineColumns, type NumberedLines } from "./columns.ts";
+import { array, asValues, lineColumns } from "./columns.ts";
 
 const ALL_LINES = 2 ** 31 - 1;
 
@@ -38,10 +38,10 @@ export interface Stored extends OrderValues {
   changedTotal: string | null;
 }
 
-export async function proposeLines(sql: Sql, lines: NumberedLines): Promise<void> {
+export async function proposeLines(sql: Sql, lines: Fragment): Promise<void> {
   await sql`
     insert into filehub_proposed_lines
-    select * from (${lines.rows(sql)}) sent
+    select * from (${lines}) sent
     where not exists (
       select from order_lines l
       where (l.order_id, l.line_number) = (sent.order_id, sent.line_number)

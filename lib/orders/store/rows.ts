@@ -1,8 +1,9 @@
 /** Finds each order's row and locks it, or adds it. */
 import type { Sql } from "../../database/database.ts";
 import type { OrderPiece } from "../order.ts";
-import { array, lineColumns, type NumberedLines, unnestValues, valueColumns } from "./columns.ts";
+import { array, lineColumns, unnestValues, valueColumns } from "./columns.ts";
 import type { Origin } from "./verdict.ts";
+import type { Fragment } from "../../ledger/files.ts";
 
 export interface OrderRow {
   id: number;
@@ -61,8 +62,8 @@ function mayAdd({ piece: { action, orderDate }, origin }: SentOrder): boolean {
   return action === "new" || (action === "replace" && orderDate !== null && origin.permission !== undefined);
 }
 
-export async function addLines(sql: Sql, lines: NumberedLines): Promise<void> {
-  await sql`insert into order_lines (order_id, ${lineColumns(sql)}) ${lines.rows(sql)}`;
+export async function addLines(sql: Sql, lines: Fragment): Promise<void> {
+  await sql`insert into order_lines (order_id, ${lineColumns(sql)}) ${lines}`;
 }
 
 /** Notes that files held these stored orders, so that no older file can change them. */

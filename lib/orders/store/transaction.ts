@@ -21,7 +21,7 @@ export async function withOrderStore<Result>(
             extract(epoch from current_setting('idle_in_transaction_session_timeout')::interval)::float8 * 1000 as "idleMs"`;
         // PostgreSQL ends a transaction that stands idle, as this one does during a slow download or a long check.
         using _ = idleMs > 0 ? keepAlive(sql, idleMs / 4) : undefined;
-        using store = new OrderStore(sql, context);
+        await using store = new OrderStore(sql, context);
         return await write(store, sql);
       }) as Result;
     } catch (error) {
