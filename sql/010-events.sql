@@ -63,11 +63,11 @@ declare
   series filehub_outbox;
   bytes bigint := 0;
 begin
-  for series in
-    select * from filehub_outbox o
-    where o.last_position > after and (types is null or o.type = any (types)) and (feeds is null or o.feed = any (feeds))
-    order by o.last_position limit max_count
   loop
+    select * into series from filehub_outbox o
+    where o.last_position > after and (types is null or o.type = any (types)) and (feeds is null or o.feed = any (feeds))
+    order by o.last_position limit 1;
+    exit when not found;
     -- Otherwise the arrays would be unpacked again for each event.
     series.order_ids := series.order_ids[:];
     series.order_versions := series.order_versions[:];
@@ -89,6 +89,7 @@ begin
       bytes := bytes + octet_length(data::text);
       if max_count = 0 or bytes > 4000000 then return; end if;
     end loop;
+    after := series.last_position;
   end loop;
 end $$;
 

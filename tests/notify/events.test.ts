@@ -5,7 +5,7 @@ import PostalMime from "postal-mime";
 import { Webhook } from "standardwebhooks";
 import { loadSettings } from "../../jobs/all.ts";
 import { openDatabase } from "../../lib/database/database.ts";
-import { recordEvents } from "../../lib/ledger/events.ts";
+import { lastPosition, readEvents, recordEvents } from "../../lib/ledger/events.ts";
 import { recordFeedAlerts } from "../../lib/ledger/feed-alerts.ts";
 import { feedStatuses } from "../../lib/ledger/feeds.ts";
 import { excuseLateness, recordPolls } from "../../lib/ledger/polls.ts";
@@ -126,6 +126,14 @@ Deno.test("events, alerts and the state of feeds", async (t) => {
     await makeRetryDue();
     await send("erp");
     assert.deepEqual(received().slice(3), ["BAD order.stored", "BAD order.changed"]);
+  });
+
+  await t.step("the events of a deleted order do not end a reader's page", async () => {
+    const after = await lastPosition(sql);
+    for (const number of ["GONE", "KEPT"]) await store([number]);
+    await sql`delete from orders where order_id = 'GONE'`;
+    const { events } = await readEvents(sql, { after, upTo: await lastPosition(sql), limit: 1 });
+    assert.deepEqual(events.map(({ data }) => data.orderId), ["KEPT"]);
   });
 
   await t.step("a problem stays open until a good file replaces it, or it is dismissed", async () => {
