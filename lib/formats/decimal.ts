@@ -4,7 +4,6 @@
 const QUOTIENT_PLACES = 20;
 /** A float holds this many digits exactly. */
 const MAX_SHORT_LENGTH = 15;
-const MAX_SHORT = 10n ** 15n;
 const powers: bigint[] = [];
 
 type Operand = Decimal | string | number;
@@ -86,8 +85,7 @@ export class Decimal {
   toFixed(places = 0): string {
     if (this.isNegative) return `-${this.neg().toFixed(places)}`;
     const scale = Math.max(this.scale, places);
-    const digits = this.digitsAt(scale);
-    let text = String(digits < MAX_SHORT ? Number(digits) : digits);
+    let text = this.digitsAt(scale).toString();
     if (text.length <= scale) text = text.padStart(scale + 1, "0");
     const point = text.length - scale;
     let end = text.length;
