@@ -111,9 +111,9 @@ Deno.test("posts over HTTPS only to a trusted service, and hears a 413 that come
   );
   const deliver = { url: `https://127.0.0.1:${service.addr.port}/`, retries: 0 };
   hub.configure({ transform: { crm: { ...folders, split: CONTACTS, deliver } } });
-  hub.upload("in/small.xml", fixture("transform/crm-export.xml"));
+  hub.upload("in/small.xml", fixture("transform/crm-export.xml"), 60);
   hub.upload("in/large.xml", await crmExport(4_500_000));
-  assert.deepEqual((await hub.job("transform")).outcomes, { "small.xml": "failed", "large.xml": "failed" });
+  assert.deepEqual((await hub.job("transform")).outcomes, { "small.xml": "failed", "large.xml": "waiting" });
   hub.env = { DENO_CERT: caFile };
   const { outcomes, stderr } = await hub.job("transform");
   assert.deepEqual(outcomes, { "small.xml": "processed", "large.xml": "rejected" }, stderr);
