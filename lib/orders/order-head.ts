@@ -68,6 +68,7 @@ export function mergeHead(fields: FieldReader, record: PlacedRecord, order: Open
   const problems: Problem[] = [];
   function compare(field: Field, first?: string, later?: string): void {
     if (later === undefined || later === first) return;
+    if (field.startsWith("extra")) first = quote(first!);
     fields.complain(
       record,
       field,

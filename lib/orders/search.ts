@@ -61,7 +61,7 @@ export async function searchOrders(sql: Sql, search: OrderSearch, page: number):
 export async function sumOrders(sql: Sql, search: OrderSearch): Promise<(Sum & { matches: number })[]> {
   return await sql<(Sum & { matches: number })[]>`
     select currency, count(*)::integer as matches, ${sumColumns(sql)}
-    from orders where ${matching(sql, search)} group by currency order by currency`;
+    from ${matching(sql, search)} group by currency order by currency`;
 }
 
 export async function recentSuppliers(sql: Sql): Promise<string[]> {
@@ -78,7 +78,7 @@ export const EXPORT_COLUMNS = "order_id supplier order_date delivery_date status
 export async function exportedOrders(sql: Sql, search: OrderSearch): Promise<AsyncIterable<object[]>> {
   const batches = await sql`
     select array_agg(id order by position)::text as ids
-    from (select id, row_number() over (order by ${ordering(sql, search)}) as position from orders where ${
+    from (select id, row_number() over (order by ${ordering(sql, search)}) as position from ${
     matching(sql, search)
   }) found
     group by (position - 1) / ${ROWS_PER_FETCH}::integer order by min(position)`;
@@ -87,7 +87,8 @@ export async function exportedOrders(sql: Sql, search: OrderSearch): Promise<Asy
       yield await sql`
         select order_id, supplier_code as supplier, order_date::text, delivery_date::text, status, version, adjustment,
           order_total as total, currency
-        from orders where id = any (${ids}::text::bigint[]) order by ${ordering(sql, search)}`;
+        from unnest(${ids}::text::bigint[]) with ordinality wanted (id, position)
+        cross join lateral (select * from orders where id = wanted.id offset 0) orders order by position`;
     }
   })();
 }
@@ -111,10 +112,11 @@ function sortedIds(sql: Sql, search: OrderSearch): Fragment {
   const { text, supplier, status, date, from, to, file } = search;
   // The offset keeps the planner from walking an index for the order's sake, in the hope of early matches.
   const isFiltered = [text, supplier, status, date, from, to, file].some(Boolean);
-  const found = sql`select id, ${sql(Object.values(SORTS).slice(1))} from orders where ${matching(sql, search)}`;
+  const found = sql`select id, ${sql(Object.values(SORTS).slice(1))} from ${matching(sql, search)}`;
   return sql`select id from (${found} ${isFiltered ? sql`offset 0` : sql``}) orders order by ${ordering(sql, search)}`;
 }
 
+/** The rest of a query, from its table on. */
 function matching(sql: Sql, { text, supplier, status, date, from, to, file }: OrderSearch): Fragment {
   const conditions = [
     text && holds(sql, sql`order_id`, text),
@@ -128,9 +130,15 @@ function matching(sql: Sql, { text, supplier, status, date, from, to, file }: Or
     date && sql`order_date = ${date}::text::date`,
     from && sql`order_date >= ${from}::text::date`,
     to && sql`order_date <= ${to}::text::date`,
-    file && sql`id in (select order_id from order_history where arrival_id = ${file})`,
   ];
-  return conditions.reduce<Fragment>((all, next) => next ? sql`${all} and ${next}` : all, sql`true`);
+  const all = conditions.reduce<Fragment>((all, next) => next ? sql`${all} and ${next}` : all, sql`true`);
+  if (!file) return sql`orders where ${all}`;
+  return sql`(
+    select * from orders where arrival_id = ${file}
+    union all
+    select * from orders
+    where id in (select order_id from order_versions where arrival_id = ${file}) and arrival_id is distinct from ${file}
+  ) orders where ${all}`;
 }
 
 function ordering(sql: Sql, { sort = "stored", direction }: OrderSearch): Fragment {

@@ -82,7 +82,7 @@ export async function recordSent(
       update filehub_summary_state set unreported_order_ids = unreported_order_ids - ${orders}
     ), changes as (
       update order_versions set reported_on = ${date}
-      where reported_on is null and id <@ ${changeIds}::text::int8multirange
+      where reported_on is null and id <@ (select ${changeIds}::text::int8multirange)
     )
     insert into filehub_summaries (day, edition, order_ids, recipients)
     values (${date}, ${edition}, ${orders}, to_jsonb(${recipients}::text[]))

@@ -79,6 +79,8 @@ Deno.test("a buyer's questions, in a browser", async (t) => {
   await t.step("finds a part of an old number, also with its accent composed", async () => {
     await open("/orders?text=o-1&date=2026-06-23");
     assert.deepEqual(await firstCells(), ["PO-1"]);
+    await open("/orders?file=1");
+    assert.match(await text("[role=status]"), /^6 orders\s+from\s+first.csv/);
     await open("/orders?text=CAFÉ");
     assert.deepEqual(await firstCells(), ["Cafe\u0301-2"]);
     await open("/orders?text=nothing&from=2026-13-01");

@@ -26,7 +26,7 @@ export async function proposeChanges(
       from orders where id = ${id}`,
     sql<NumberedLine[]>`
       select ${asLine(sql)} from (${proposedLines(sql, id)}) lines
-      where line_id = any (${array(changes.map(({ lineId }) => lineId))}::text::text[])`,
+      where line_id in (select unnest(${array(changes.map(({ lineId }) => lineId))}::text::text[]))`,
   ]);
   const byId = Map.groupBy(named, ({ lineId }) => lineId);
   const results = new Map<number, OrderLine>();
