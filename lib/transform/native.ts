@@ -15,7 +15,6 @@ const SYMBOLS = {
   rewind: { parameters: ["pointer"], result: "void" },
   memcpy: { parameters: ["pointer", "pointer", "usize"], result: "void" },
   mallopt: { parameters: ["i32", "i32"], result: "i32", optional: true },
-  malloc_trim: { parameters: ["usize"], result: "i32", optional: true },
   dlopen: { parameters: ["buffer", "i32"], result: "pointer", optional: true },
   fprintf: { type: "pointer" },
 
