@@ -14,7 +14,7 @@ import { byDay, bySite } from "./row.ts";
 import type { Rules } from "./rules.ts";
 
 /** A file's entries are held in memory. A feed that expects more rows than this may have as many. */
-const MAX_ENTRIES = 200_000;
+const MAX_ENTRIES = 100_000;
 const TOO_MANY = `The file has more than ${grouped(MAX_ENTRIES)} entries; send them in several files`;
 
 export class Timesheet implements Faults {

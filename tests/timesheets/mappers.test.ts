@@ -3,6 +3,7 @@ import { SettingsError } from "../../lib/errors.ts";
 import { today } from "../../lib/text.ts";
 import { addDays } from "../../lib/timesheets/days.ts";
 import { Hub } from "../support/hub.ts";
+import { workbook } from "../support/workbook.ts";
 import { HEADER, timesheets } from "./support.ts";
 
 /** Each valid row as "A 2024-01-01 8 X", and each withheld one as its problems. `mapper` is source text. */
@@ -145,4 +146,13 @@ Deno.test("a trailer's count and sum are controls", async () => {
   await assert.rejects(ending("Total,,3,7:40"), /a count of 3/);
   await assert.rejects(ending("Total,,2,8"), /a sum of 8/);
   await assert.rejects(ending(), /does not end with its trailer/);
+});
+
+Deno.test("a workbook's time cell is a duration", async () => {
+  const date = { value: 45_292, format: 14 };
+  const rows = [HEADER.split(","), ["CTR-001", date, { value: 0.3125, format: "h:mm" }, "X"]];
+  rows.push(["CTR-002", date, { value: 1, format: "[h]:mm:ss" }, "X"], ["CTR-003", date, 0.3125, "X"]);
+  using hub = new Hub(timesheets(3));
+  const result = await hub.preview("timetrack", await workbook([{ rows }]), "week.xlsx");
+  assert.deepEqual(result.rows.map((row) => `${row.date} ${row.hours_worked}`), ["2024-01-01 7.5", "2024-01-01 24", "2024-01-01 0.3125"]);
 });
