@@ -29,7 +29,7 @@ interface Outgoing {
 const REQUESTS: Record<string, unknown> = {
   // From version 4 this is meant for brokers, and needs the ClusterAction right. Java's client stops at 3 as well.
   AddPartitionsToTxn: addPartitionsToTxnV3.api,
-  // The library makes some twenty buffers for each record, which took a quarter of a large run's time.
+  // The library makes some twenty buffers for each record, which took a fifth of a large run's time.
   Produce: createAPI(produceV7.api.key, produceV7.api.version, produceRequest, produceV7.parseResponse, false, false),
 };
 

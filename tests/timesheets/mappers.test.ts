@@ -154,5 +154,9 @@ Deno.test("a workbook's time cell is a duration", async () => {
   rows.push(["CTR-002", date, { value: 1, format: "[h]:mm:ss" }, "X"], ["CTR-003", date, 0.3125, "X"]);
   using hub = new Hub(timesheets(3));
   const result = await hub.preview("timetrack", await workbook([{ rows }]), "week.xlsx");
-  assert.deepEqual(result.rows.map((row) => `${row.date} ${row.hours_worked}`), ["2024-01-01 7.5", "2024-01-01 24", "2024-01-01 0.3125"]);
+  assert.deepEqual(result.rows.map((row) => `${row.date} ${row.hours_worked}`), [
+    "2024-01-01 7.5",
+    "2024-01-01 24",
+    "2024-01-01 0.3125",
+  ]);
 });
