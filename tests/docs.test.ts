@@ -65,6 +65,24 @@ Deno.test("the guide leads from a sample to a stored order", async () => {
   ]);
 });
 
+Deno.test("the first steps lead from an EDI order and its change to a webhook", async () => {
+  const page = projectPath("docs/first-orders.md");
+  const printed = [];
+  await using receiver = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, async (request) => {
+    const { type, data } = await request.json();
+    printed.push(`${type} ${data.orderId} version ${data.version} ${data.orderTotal} ${data.currency}\n`);
+    return new Response();
+  });
+  const sections = parse(blocksOf(page, "toml")[0].replace(":9000", `:${receiver.addr.port}`));
+  using hub = new Hub(sections);
+  for (const name of ["x12-850.edi", "x12-860.edi", "x12-860.edi"]) {
+    hub.upload(`acme/${name}`, Deno.readFileSync(projectPath(`fixtures/orders/${name}`)));
+    assert.deepEqual((await hub.job("intake")).outcomes, { [name]: "processed" });
+  }
+  assert.deepEqual(printed, blocksOf(page, "text"));
+  assert.equal(hub.list("acme-answers").length, 3);
+});
+
 Deno.test("each example of a table, and that of read(file), gives its order", async () => {
   using hub = new Hub();
   const [tables, guide] = ["tables", "suppliers"].map((page) => projectPath(`docs/${page}.md`));

@@ -9,10 +9,10 @@ const KINDS: Record<FormatName, () => Promise<{ default: Format }>> = {
   csv: () => import("./tables/csv.ts"),
   xlsx: () => import("./tables/xlsx.ts"),
   fixed: () => import("./tables/fixed.ts"),
-  xml: () => import("./xml-format.ts"),
-  json: () => import("./json-format.ts"),
-  x12: () => import("./x12-format.ts"),
-  edifact: () => import("./edifact-format.ts"),
+  xml: () => import("./xml/xml.ts"),
+  json: () => import("./json/json.ts"),
+  x12: () => import("./edi/x12-format.ts"),
+  edifact: () => import("./edi/edifact-format.ts"),
   own: () => import("./own-reader.ts"),
 };
 

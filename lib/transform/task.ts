@@ -2,8 +2,8 @@
 
 import { Rejection } from "../errors.ts";
 import type { Content } from "../formats/content.ts";
-import { checkXml } from "../formats/xml-check.ts";
-import { isPlainXml, xmlText } from "../formats/xml-text.ts";
+import { checkXml } from "../formats/xml/check.ts";
+import { isPlainXml, xmlText } from "../formats/xml/text.ts";
 import type { TransformFeed } from "../settings/transform.ts";
 import { native } from "./native.ts";
 import type { Method, Observer, Parts } from "./parts.ts";

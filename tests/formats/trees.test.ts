@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import * as fc from "fast-check";
-import { readJson } from "../../lib/formats/json-format.ts";
+import { readJson } from "../../lib/formats/json/json.ts";
 import { fixture, projectPath } from "../support/hub.ts";
 import { read, reportOf } from "../support/orders.ts";
 import { TREE_FILES } from "../support/tree-files.ts";

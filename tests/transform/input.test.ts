@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
-import { checkXml } from "../../lib/formats/xml-check.ts";
+import { checkXml } from "../../lib/formats/xml/check.ts";
 import { startReceiver } from "../support/receiver.ts";
 import { elementsIn, openFeed, partsOf, xsl } from "./support.ts";
 

@@ -2,8 +2,8 @@
 import type { Content } from "../../formats/content.ts";
 import { type TableSample, tableSample } from "../../formats/draft/table-sample.ts";
 import { identify } from "../../formats/identify.ts";
-import { readJson } from "../../formats/json-format.ts";
-import { readXml } from "../../formats/xml-format.ts";
+import { readJson } from "../../formats/json/json.ts";
+import { readXml } from "../../formats/xml/xml.ts";
 import type { Column } from "./guess.ts";
 import { standardOfTable, standardOfTree } from "./standards.ts";
 import { treeSample } from "./tree-sample.ts";

@@ -18,7 +18,7 @@ export async function nextInContent(
   base: URL,
 ): Promise<URL | undefined> {
   const [{ readXml }, { select }] = await Promise.all([
-    import("../../formats/xml-format.ts"),
+    import("../../formats/xml/xml.ts"),
     import("../../formats/tree/path.ts"),
   ]);
   using tree = await readXml(content, { encoding });

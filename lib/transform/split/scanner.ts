@@ -2,8 +2,8 @@
 
 import { Buffer } from "node:buffer";
 import { Rejection } from "../../errors.ts";
-import { MAX_TAG_BYTES } from "../../formats/doctype.ts";
-import { MAX_ATTRIBUTES, MAX_DEPTH } from "../../formats/xml-check.ts";
+import { MAX_TAG_BYTES } from "../../formats/xml/doctype.ts";
+import { MAX_ATTRIBUTES, MAX_DEPTH } from "../../formats/xml/check.ts";
 import { withoutPrefix } from "./paths.ts";
 
 const [SPACE, BANG, QUOTE, APOSTROPHE, SLASH, LESS, GREATER, QUESTION, BRACKET] = Buffer.from(` !"'/<>?[`);

@@ -2,7 +2,7 @@
 
 import { Buffer } from "node:buffer";
 import { pathToFileURL } from "node:url";
-import { readProlog } from "../../formats/doctype.ts";
+import { readProlog } from "../../formats/xml/doctype.ts";
 import { decoderFor } from "../../formats/text.ts";
 import { reasonOf, SettingsError } from "../../errors.ts";
 import { cString, FirstError, native, PARSE, stringAt } from "../native.ts";

@@ -2,7 +2,7 @@
 
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { SettingsError } from "../../errors.ts";
-import { withoutDoctype } from "../../formats/doctype.ts";
+import { withoutDoctype } from "../../formats/xml/doctype.ts";
 import { type Compiled, inputUrl, type Program, SideFiles } from "./engine.ts";
 
 interface Tree {

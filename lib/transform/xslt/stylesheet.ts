@@ -4,7 +4,7 @@ import { fileURLToPath, pathToFileURL } from "node:url";
 import { SaxesParser, type SaxesTagNS } from "saxes";
 import { textOf } from "../../formats/text.ts";
 import { reasonOf, SettingsError } from "../../errors.ts";
-import { readProlog, withoutDoctype } from "../../formats/doctype.ts";
+import { readProlog, withoutDoctype } from "../../formats/xml/doctype.ts";
 
 export const XSLT = "http://www.w3.org/1999/XSL/Transform";
 export const EXSLT_FUNCTIONS = "http://exslt.org/functions";

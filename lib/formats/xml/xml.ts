@@ -1,11 +1,11 @@
 /** XML as a tree, with every name cut to its local part. fast-xml-parser gets a few orders or lines at a time. */
 import { XMLParser } from "fast-xml-parser";
-import { Rejection } from "../errors.ts";
-import { localName, TreeElement } from "./tree/element.ts";
-import { type ReadTree, treeFormat } from "./tree/format.ts";
-import { Outline } from "./tree/outline.ts";
-import { MAX_DEPTH, XmlCheck } from "./xml-check.ts";
-import { xmlText } from "./xml-text.ts";
+import { Rejection } from "../../errors.ts";
+import { localName, TreeElement } from "../tree/element.ts";
+import { type ReadTree, treeFormat } from "../tree/format.ts";
+import { Outline } from "../tree/outline.ts";
+import { MAX_DEPTH, XmlCheck } from "./check.ts";
+import { xmlText } from "./text.ts";
 
 const MAX_TEXT_LENGTH = 50_000_000;
 const ATTRIBUTES = ":@";

@@ -3,8 +3,8 @@
  * receiver ever sees the partner's DTD, so none of them can be made to fetch or expand anything.
  */
 
-import { Rejection } from "../errors.ts";
-import { quote } from "../text.ts";
+import { Rejection } from "../../errors.ts";
+import { quote } from "../../text.ts";
 
 export const MAX_TAG_BYTES = 10_000_000;
 const MAX_ENTITY_DEPTH = 20;

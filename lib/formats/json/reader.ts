@@ -1,9 +1,9 @@
 /** Turns JSON's tokens into a tree. The library's own parser would build each value only to drop it. */
 import { Tokenizer, TokenizerError, TokenType } from "@streamparser/json";
-import { CutShort, describeProblem, Rejection } from "../errors.ts";
-import { quote } from "../text.ts";
-import type { DecimalMark } from "./numbers.ts";
-import { TreeWriter } from "./tree/writer.ts";
+import { CutShort, describeProblem, Rejection } from "../../errors.ts";
+import { quote } from "../../text.ts";
+import type { DecimalMark } from "../numbers.ts";
+import { TreeWriter } from "../tree/writer.ts";
 
 const MAX_DEPTH = 256;
 const MAX_TEXT_LENGTH = 10_000_000;

@@ -1,8 +1,8 @@
 /** JSON and JSON Lines as a tree: a key is an element, an array repeats its key, and a number keeps its digits. */
-import { quote } from "../text.ts";
-import { JsonReader } from "./json-reader.ts";
-import { textOf } from "./text.ts";
-import { type ReadTree, treeFormat } from "./tree/format.ts";
+import { quote } from "../../text.ts";
+import { JsonReader } from "./reader.ts";
+import { textOf } from "../text.ts";
+import { type ReadTree, treeFormat } from "../tree/format.ts";
 
 export const readJson: ReadTree = async (content, { encoding, decimalMark }) => {
   const reader = new JsonReader(decimalMark);

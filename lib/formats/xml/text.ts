@@ -1,9 +1,9 @@
 /** An XML file as plain text: the declaration first and true for UTF-8, the DOCTYPE applied, and every line in place. */
-import { CutShort, Rejection } from "../errors.ts";
-import { quote } from "../text.ts";
-import { chunksOf, type Content } from "./content.ts";
+import { CutShort, Rejection } from "../../errors.ts";
+import { quote } from "../../text.ts";
+import { chunksOf, type Content } from "../content.ts";
 import { type Doctype, readProlog } from "./doctype.ts";
-import { countLineEnds, decoderFor, textOf } from "./text.ts";
+import { countLineEnds, decoderFor, textOf } from "../text.ts";
 
 const MAX_PROLOG_LENGTH = 1_000_000;
 const DECLARATION = /<\?xml\s[^>]*>/;

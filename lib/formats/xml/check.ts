@@ -1,9 +1,9 @@
 /** The one verdict on whether a file is well-formed XML, in words that a partner can act on. */
 import { SaxesParser } from "saxes";
-import { CutShort, describeProblem, Rejection } from "../errors.ts";
-import { quote } from "../text.ts";
-import type { Content } from "./content.ts";
-import { xmlText } from "./xml-text.ts";
+import { CutShort, describeProblem, Rejection } from "../../errors.ts";
+import { quote } from "../../text.ts";
+import type { Content } from "../content.ts";
+import { xmlText } from "./text.ts";
 
 export const MAX_DEPTH = 256;
 /** libxml2 compares each attribute with every other. */
