@@ -4,7 +4,7 @@ import { readdirSync } from "node:fs";
 import { scratchFolder } from "../tests/support/services/process.ts";
 import type { Camel } from "./camel.ts";
 import type { Case, Inputs, Rival } from "./cases/case.ts";
-import { type Measurement, summarise } from "./measure.ts";
+import { type Measurement, type Run, summarise } from "./measure.ts";
 import { Services } from "./services.ts";
 import { Site } from "./site.ts";
 
@@ -47,7 +47,9 @@ async function inTurn(bench: Bench, scale: number, runs: number): Promise<Compar
         assert.equal(fingerprint, expected ??= fingerprint, `${name} did not deliver what filehub's first run did`);
       }
       const work = run.workSeconds ? ` (${run.workSeconds.toFixed(2)} s without start-up)` : "";
-      console.error(`${inputs.title}: ${name}, ${run.seconds.toFixed(2)} s${work}`);
+      const { own, machine } = run.coreSeconds;
+      const cores = `${own.toFixed(1)} core-seconds, or ${machine.toFixed(1)} with the servers`;
+      console.error(`${inputs.title}: ${name}, ${run.seconds.toFixed(2)} s${work}, ${cores}`);
       side.runs.push(run);
     }
   }
@@ -61,7 +63,7 @@ async function runOnce(
   inputs: Inputs,
   folder: string,
   rival?: Rival,
-): Promise<Measurement & { fingerprint: string }> {
+): Promise<Run & { fingerprint: string }> {
   await using site = await Site.open(services);
   await site.serveBySftp(work.roundTripMs);
   const setup = await inputs.setUp(site, rival?.runs === "plain");

@@ -1,9 +1,9 @@
 import { parseArgs } from "node:util";
 import { Camel } from "./camel.ts";
 import type { Case } from "./cases/case.ts";
-import { distantOrders, emptyPoll, largeCsv, smallOrders } from "./cases/orders.ts";
+import { distantOrders, emptyPoll, largeCsv, largeXml, smallOrders } from "./cases/orders.ts";
 import { manyTimesheets, timesheets, weeklyTimesheets } from "./cases/timesheets.ts";
-import { split, xslt, xslt2, xsltByRules, xsltJson, xsltNumbered } from "./cases/xml.ts";
+import { smallXml, split, xslt, xslt2, xsltByRules, xsltJson, xsltNumbered } from "./cases/xml.ts";
 import { compare } from "./compare.ts";
 import { COMPARISON_HEADING, comparisonRows, footnote } from "./report.ts";
 import { GROWTH_HEADING, growthRows, type Probe } from "./wide/growth.ts";
@@ -12,6 +12,7 @@ import { LEDGER_PROBES } from "./wide/ledger.ts";
 import { TABLE_PROBES } from "./wide/tables.ts";
 import { TRANSFORM_PROBES } from "./wide/transform.ts";
 import { TREE_PROBES } from "./wide/trees.ts";
+import { WRAPPER_PROBES } from "./wide/wrappers.ts";
 
 const CASES: Record<string, Case> = {
   "xslt": xslt,
@@ -20,9 +21,11 @@ const CASES: Record<string, Case> = {
   "xslt-json": xsltJson,
   "xslt2": xslt2,
   "split": split,
+  "small-xml": smallXml,
   "orders": smallOrders,
   "orders-20ms": distantOrders,
   "csv": largeCsv,
+  "xml": largeXml,
   "timesheets": timesheets,
   "timesheets-2000": manyTimesheets,
   "timesheets-weekly": weeklyTimesheets,
@@ -32,6 +35,7 @@ const PROBES: Record<string, Probe> = {
   ...INTAKE_PROBES,
   ...TREE_PROBES,
   ...TABLE_PROBES,
+  ...WRAPPER_PROBES,
   ...TRANSFORM_PROBES,
   ...LEDGER_PROBES,
 };

@@ -1,5 +1,6 @@
 /** Times a command, and finds the peak memory of its process and that process's children. */
 import { readdirSync, readFileSync } from "node:fs";
+import { cpus } from "node:os";
 import { findProgram } from "../tests/support/services/process.ts";
 
 const SAMPLE_MS = 200;
@@ -13,24 +14,40 @@ export interface Measurement {
   workSeconds?: number;
 }
 
+export interface Run extends Measurement {
+  /** The processor time of the command, and of the whole machine with its servers. */
+  coreSeconds: { own: number; machine: number };
+}
+
 /** Its output goes to files in `folder`, so that reading it costs nothing while the clock runs. */
-export async function measure(command: string[], folder: string, env: Record<string, string>): Promise<Measurement> {
-  const time = [findProgram("time", "time"), "--format=%M", "--output=peak"];
+export async function measure(command: string[], folder: string, env: Record<string, string>): Promise<Run> {
+  const time = [findProgram("time", "time"), "--format=%M %U %S", "--output=usage"];
   const args = ["-c", 'exec "$@" >stdout 2>stderr', "sh", ...time, ...command];
-  const start = performance.now();
+  const [start, busyBefore] = [performance.now(), busySeconds()];
   const child = new Deno.Command("sh", { args, cwd: folder, env, stdin: "null" }).spawn();
   // GNU time knows the exact peak of the largest process, but only sampling can add up several.
   let sampled = 0;
   const sampler = setInterval(() => sampled = Math.max(sampled, childrenMegabytes(child.pid)), SAMPLE_MS);
   const { code } = await child.status;
   const seconds = (performance.now() - start) / 1000;
+  const machine = busySeconds() - busyBefore;
   clearInterval(sampler);
 
   const read = (name: string): string => Deno.readTextFileSync(`${folder}/${name}`);
   if (code !== 0) throw new Error(`${command[0]} ended with ${code}:\n${lastWords(read("stderr"))}`);
   const work = read("stdout").match(/^work_seconds=(.+)$/m)?.[1];
-  const peakMegabytes = Math.max(sampled, megabytes(read("peak")));
-  return { seconds, peakMegabytes, workSeconds: work === undefined ? undefined : Number(work) };
+  const [peak, user, system] = read("usage").split(" ");
+  return {
+    seconds,
+    peakMegabytes: Math.max(sampled, megabytes(peak)),
+    workSeconds: work === undefined ? undefined : Number(work),
+    coreSeconds: { own: Number(user) + Number(system), machine },
+  };
+}
+
+function busySeconds(): number {
+  const busyMs = cpus().map(({ times: { user, nice, sys, irq } }) => user + nice + sys + irq);
+  return busyMs.reduce((sum, ms) => sum + ms) / 1000;
 }
 
 /** Without Java's stack frames, which would crowd out the cause. */

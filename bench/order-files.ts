@@ -59,16 +59,17 @@ export function writeSmallOrders(folder: string, count: number, { markers = true
   }
 }
 
-/** One order of `lines` lines, for mappers/harbor.ts. */
-export function orderXml(lines: number): string {
-  const random = seeded(7);
-  const items = Array.from({ length: lines }, () => {
-    const { sku, description, quantity, cents } = makeLine(random);
+/** In the layout of mappers/harbor.ts, inside an element `orders`. */
+export function ordersXml(orders: Order[]): string {
+  const item = ({ sku, description, quantity, cents }: Order["lines"][number]): string => {
     const name = description.replaceAll("&", "&amp;").replaceAll('"', "&quot;");
     return `    <item code="${sku}" name="${name}" units="${quantity}" price="${money(cents)}"/>\n`;
+  };
+  const elements = orders.map((order) => {
+    const head = `<purchaseOrder id="${orderId(order)}" date="${order.date}" currency="USD">`;
+    return `${head}\n  <items>\n${order.lines.map(item).join("")}  </items>\n</purchaseOrder>\n`;
   });
-  const head = '<purchaseOrder id="HS-1" date="23/06/2026" currency="USD">';
-  return `${head}\n  <items>\n${items.join("")}  </items>\n</purchaseOrder>\n`;
+  return `<orders>\n${elements.join("")}</orders>\n`;
 }
 
 /** The finished rows of `orders` and `order_lines`, as CSV. */

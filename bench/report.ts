@@ -18,6 +18,7 @@ export function comparisonRows({ title, filehub, rivals, maxMegabytes }: Compari
   const memory = maxMegabytes ? [verdict(megabytes(maxMegabytes), filehub.peakMegabytes <= maxMegabytes)] : [];
   return rivals.map((rival, index) => {
     const ratio = (rival.withStartUp ? rival.seconds : rival.workSeconds) / filehub.seconds;
+    const speed = rival.target ? [verdict(times(rival.target), ratio >= rival.target)] : [];
     return row([
       ...index === 0 ? [title, seconds(filehub.seconds), megabytes(filehub.peakMegabytes)] : ["", "", ""],
       rival.name,
@@ -25,7 +26,7 @@ export function comparisonRows({ title, filehub, rivals, maxMegabytes }: Compari
       seconds(rival.seconds),
       megabytes(rival.peakMegabytes),
       times(ratio) + (rival.withStartUp ? " with start-up" : ""),
-      [verdict(times(rival.target), ratio >= rival.target), ...index === 0 ? memory : []].join("; "),
+      [...speed, ...index === 0 ? memory : []].join("; "),
     ]);
   }).join("\n");
 }

@@ -5,7 +5,7 @@ import { denoArguments } from "../lib/tasks.js";
 import { openDatabase } from "../lib/database/database.ts";
 import { startProxy } from "../tests/support/proxy.ts";
 import { HOST, run, scratchFolder } from "../tests/support/services/process.ts";
-import { measure, type Measurement } from "./measure.ts";
+import { measure, type Run } from "./measure.ts";
 import type { Services } from "./services.ts";
 
 export const projectPath = (path: string): string => fileURLToPath(new URL(`../${path}`, import.meta.url));
@@ -84,7 +84,7 @@ export class Site implements AsyncDisposable {
     return [Deno.execPath(), ...denoArguments(name), ...args];
   }
 
-  async measure(command: string[]): Promise<Measurement> {
+  async measure(command: string[]): Promise<Run> {
     // Otherwise this run would pay for the writes of the one before.
     await this.query("checkpoint");
     await run(["sync", "--file-system", this.folder]);

@@ -1,12 +1,13 @@
 import com.zaxxer.hikari.HikariConfig;
 import com.zaxxer.hikari.HikariDataSource;
+import java.io.InputStream;
 import java.util.Iterator;
 import java.util.List;
 import org.apache.camel.model.RouteDefinition;
 import org.springframework.jdbc.datasource.DataSourceTransactionManager;
 import org.springframework.transaction.support.TransactionTemplate;
 
-/** CSV orders to PostgreSQL: a transaction for each file, and one statement for each batch of orders and their lines. */
+/** Orders to PostgreSQL: a transaction for each file, and one statement for each batch of orders and their lines. */
 class Orders extends Job {
   private static final String INSERT = """
       with added as (
@@ -36,8 +37,10 @@ class Orders extends Job {
     bindToRegistry("database", database);
     transaction = new TransactionTemplate(new DataSourceTransactionManager(database));
     super.configure();
-    from("direct:store").unmarshal(streamingCsv())
-        .split().body(rows -> new OrderBatches((Iterator<List<String>>) rows)).streaming().stopOnException()
+    var store = from("direct:store");
+    if (Boolean.getBoolean("xml")) store.setBody(file -> new XmlRows(file.getIn().getBody(InputStream.class)));
+    else store.unmarshal(streamingCsv());
+    store.split().body(rows -> new OrderBatches((Iterator<List<String>>) rows)).streaming().stopOnException()
         .to("sql:" + INSERT.replaceAll("\\s+", " ") + "?dataSource=#database&parametersCount=10");
   }
 

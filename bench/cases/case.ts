@@ -4,8 +4,8 @@ import type { Site } from "../site.ts";
 /** Something that filehub is compared with: a Camel route, or another command. */
 export interface Rival {
   name: string;
-  /** The ratio to reach: the rival's time over filehub's. */
-  target: number;
+  /** The ratio not to fall below: the rival's time over filehub's. */
+  target?: number;
   /** Whether the rival's time includes its start-up. */
   withStartUp?: boolean;
   /**

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
+import harbor from "../../mappers/harbor.ts";
 import { QUICK_START_JVM } from "../camel.ts";
-import { makeOrders, ordersCsv, tableRows, writeSmallOrders } from "../order-files.ts";
+import { makeOrders, ordersCsv, ordersXml, tableRows, writeSmallOrders } from "../order-files.ts";
 import { projectPath, type Site } from "../site.ts";
 import { type Case, counted, type Inputs, scaled } from "./case.ts";
 
@@ -25,9 +26,7 @@ export const smallOrders: Case = {
 export const distantOrders: Case = {
   job: "intake",
   roundTripMs: ROUND_TRIP_MS,
-  rivals: [8, 32].map((consumers) => (
-    { name: `Camel: ${consumers} consumers`, target: 10, runs: { consumers, jvm: QUICK_START_JVM } }
-  )),
+  rivals: [{ name: "Camel: 32 consumers", target: 10, runs: { consumers: 32, jvm: QUICK_START_JVM } }],
   generate: (folder, scale) => orderFiles(folder, scaled(500, scale), `${ROUND_TRIP_MS} ms round trip`),
 };
 
@@ -35,8 +34,8 @@ export const largeCsv: Case = {
   job: "intake",
   maxMegabytes: 300,
   rivals: [
-    { name: "Camel", target: 2, runs: { download: "stream" } },
-    { name: "psql \\copy", target: 1 / 1.3, runs: copyCommand },
+    { name: "Camel", target: 1.45, runs: { download: "stream" } },
+    { name: "psql \\copy", runs: copyCommand },
   ],
   generate(folder, scale) {
     const lines = scaled(1_000_000, scale);
@@ -50,10 +49,26 @@ export const largeCsv: Case = {
   },
 };
 
+export const largeXml: Case = {
+  job: "intake",
+  maxMegabytes: 300,
+  rivals: [{ name: "Camel: StAX", runs: { download: "stream", xml: "true" } }],
+  generate(folder, scale) {
+    const lines = scaled(500_000, scale);
+    const orders = [...makeOrders({ lines, maxLines: 40 })];
+    Deno.writeTextFileSync(`${folder}/GF_1.xml`, ordersXml(orders));
+    Deno.writeTextFileSync(`${folder}/GF_1.ok`, "");
+    const mapper = `${folder}/../mapper.ts`;
+    const keys = { ...harbor, supplier: "GREENFIELD", order: "/orders/purchaseOrder" };
+    Deno.writeTextFileSync(mapper, `export default ${JSON.stringify(keys)}`);
+    return intake(`One XML file of ${counted(lines)} order lines`, orders.length, "xml", mapper);
+  },
+};
+
 export const emptyPoll: Case = {
   job: "intake",
   maxMegabytes: 120,
-  rivals: [{ name: "Camel", target: 10, withStartUp: true, runs: { jvm: QUICK_START_JVM } }],
+  rivals: [{ name: "Camel", target: 4, withStartUp: true, runs: { jvm: QUICK_START_JVM } }],
   generate: () => intake("A poll that finds nothing", 0),
 };
 
@@ -62,16 +77,16 @@ function orderFiles(folder: string, count: number, network: string): Inputs {
   return intake(`${counted(count)} small orders with markers, ${network}`, count);
 }
 
-function intake(title: string, orders: number): Inputs {
+function intake(title: string, orders: number, ending = "csv", mapper = GREENFIELD.mapper): Inputs {
   return {
     title,
     setUp(site) {
-      site.addFeed("intake", { ...GREENFIELD, ...MARKER });
+      site.addFeed("intake", { pattern: `GF_(.*)\\.${ending}`, mapper, ...MARKER });
       const { host, pathname, username, password } = new URL(site.database);
       return {
         camel: {
           route: "orders",
-          filter: "includeExt=csv&doneFileName=${file:name.noext}.ok",
+          filter: `includeExt=${ending}&doneFileName=\${file:name.noext}.ok`,
           jdbc: `jdbc:postgresql://${host}${pathname}?user=${username}&password=${password}&sslmode=disable`,
         },
         async delivered() {

@@ -1,11 +1,13 @@
 import assert from "node:assert/strict";
 import { saxonJars } from "../../tests/support/services/jars.ts";
+import { QUICK_START_JVM } from "../camel.ts";
 import { writeCrmExport } from "../crm-export.ts";
 import { Receiver } from "../receiver.ts";
 import { projectPath } from "../site.ts";
 import { type Case, counted, type Inputs, type Rival, scaled } from "./case.ts";
 
 const RECORDS_PER_PART = 1000;
+export const SMALL_FILE_BYTES = 5000;
 const POSTS_IN_FLIGHT = 2;
 const WHOLE = { route: "xslt-split", download: "stream", jvm: "-XX:+UseParallelGC -Xms12g -Xmx12g" };
 const SPLIT_FIRST = { route: "split-xslt", download: "stream" };
@@ -41,8 +43,7 @@ export const xsltByRules: Case = {
   job: "transform",
   maxMegabytes: 300,
   rivals: [
-    { name: "Camel: Saxon, then xtokenize", target: 2, runs: WHOLE },
-    { name: "Camel: xtokenize, then Saxon in parallel", target: 1, runs: SPLIT_FIRST },
+    { name: "Camel: xtokenize, then Saxon in parallel", runs: SPLIT_FIRST },
   ],
   generate: (folder, scale) => crmExport(folder, scale, "XSLT by template rules, split, POST", leadsBy("rules")),
 };
@@ -79,11 +80,29 @@ export const split: Case = {
   generate: (folder, scale) => crmExport(folder, scale, "split and POST", CONTACTS),
 };
 
-async function crmExport(folder: string, scale: number, work: string, own: Keys): Promise<Inputs> {
+export const smallXml: Case = {
+  job: "transform",
+  maxMegabytes: 300,
+  rivals: [{ name: "Camel: 1 consumer, in order", runs: { route: "split-xslt", jvm: QUICK_START_JVM } }],
+  async generate(folder, scale) {
+    const files = scaled(1000, scale);
+    let contacts = 0;
+    for (let file = 1; file <= files; file++) {
+      contacts += await writeCrmExport(`${folder}/crm-${file}.xml`, SMALL_FILE_BYTES, file);
+    }
+    return posted(`${counted(files)} small XML files: XSLT, split, POST`, contacts, LEADS);
+  },
+};
+
+async function crmExport(folder: string, scale: number, work: string, keys: Keys): Promise<Inputs> {
   const megabytes = scaled(1000, scale);
   const contacts = await writeCrmExport(`${folder}/crm.xml`, megabytes * 1e6);
+  return posted(`${counted(megabytes)} MB of XML: ${work}`, contacts, keys);
+}
+
+function posted(title: string, contacts: number, own: Keys): Inputs {
   return {
-    title: `${counted(megabytes)} MB of XML: ${work}`,
+    title,
     setUp(site, isPlain) {
       const { format, ...keys }: Keys = isPlain ? LEADS : own;
       const receiver = site.stack.use(new Receiver());

@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import { startVsftpd } from "../../tests/support/services/vsftpd.ts";
 import { GREENFIELD, MARKER } from "../cases/orders.ts";
 import type { Measurement } from "../measure.ts";
-import { makeOrders, ordersCsv, orderXml, writeSmallOrders } from "../order-files.ts";
-import { projectPath, type Site } from "../site.ts";
+import { makeOrders, ordersCsv, writeSmallOrders } from "../order-files.ts";
+import type { Site } from "../site.ts";
 import type { Probe } from "./growth.ts";
 import { HOST } from "../../tests/support/services/process.ts";
 
@@ -26,15 +26,15 @@ export const INTAKE_PROBES: Record<string, Probe> = {
       return { "One CSV to the embedded database": await oneCsv(site, size, 40) };
     },
   },
-  "xml-order": {
-    size: 20_000,
+  "resent": {
+    size: 100_000,
     unit: "lines",
     async measure(site, size) {
-      Deno.writeTextFileSync(`${site.drop}/in/HS_1.xml`, orderXml(size));
-      site.addFeed("intake", { pattern: ".*\\.xml", mapper: projectPath("mappers/harbor.ts") });
-      const run = await intake(site);
+      const first = await oneCsv(site, size, 40);
+      Deno.removeSync(`${site.drop}/processed/GF_1.csv`);
+      const again = await oneCsv(site, size, 40);
       assert.equal(await site.query("select count(*) from order_lines"), `${size}`);
-      return { "One XML order": run };
+      return { "One CSV of new orders": first, "The same, sent again": again };
     },
   },
   "one-line-orders": {
@@ -74,6 +74,20 @@ export const INTAKE_PROBES: Record<string, Probe> = {
       const runs = { "Files that wait for markers: first poll": await poll(), "The same: next poll": await poll() };
       assert.equal(site.list("in").length, size);
       return runs;
+    },
+  },
+  "left": {
+    size: 5000,
+    unit: "files",
+    async measure(site, size) {
+      await site.serveBySftp();
+      writeSmallOrders(`${site.drop}/in`, size, { markers: false });
+      site.addFeed("intake", { ...GREENFIELD, after: "leave" });
+      // Files that were brand new when they were taken are checked once more.
+      await site.measure(site.filehub("intake"));
+      await site.measure(site.filehub("intake"));
+      assert.equal(await site.query("select count(*) from orders"), `${size}`);
+      return { "A poll of old files that were left on their server": await site.measure(site.filehub("intake")) };
     },
   },
 };

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { CONTACTS, LEADS } from "../cases/xml.ts";
+import { CONTACTS, LEADS, SMALL_FILE_BYTES } from "../cases/xml.ts";
 import { writeCrmExport } from "../crm-export.ts";
 import type { Measurement } from "../measure.ts";
 import { Receiver } from "../receiver.ts";
@@ -7,7 +7,6 @@ import type { Site } from "../site.ts";
 import type { Probe } from "./growth.ts";
 
 const HUGE_RECORDS = 20;
-const SMALL_FILE_BYTES = 5000;
 const PHRASE = "Asked about the plan. ";
 
 export const TRANSFORM_PROBES: Record<string, Probe> = {
