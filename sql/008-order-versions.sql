@@ -36,6 +36,7 @@ create table order_versions (
   extra jsonb,
   arrival_id bigint,
   change_digest text,
+  file_place bigint,
   created_at timestamptz not null,
   replaced_at timestamptz not null default now(),
   -- The day of the summary that told of its replacement.

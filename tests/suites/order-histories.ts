@@ -20,11 +20,13 @@ function after(order, { action, quantities }, { place, isAccepted }, onChanged) 
     place,
     latest: Math.max(order.latest, place),
     isOriginal: false,
+    isAmended: action !== "new",
     change: action === "change" ? quantities[0] : undefined,
   });
   const isWhole = action === "new" || action === "replace";
   if (!order) {
-    const added = { quantities, version: 1, past: [], place, latest: place, isOriginal: action === "new" };
+    const isOriginal = action === "new";
+    const added = { quantities, version: 1, past: [], place, latest: place, isOriginal, isAmended: !isOriginal };
     return action === "new" || (isWhole && isAccepted) ? added : isAccepted ? null : undefined;
   }
   const wanted = isWhole ? quantities : [quantities[0], ...order.quantities.slice(1)];
@@ -33,9 +35,12 @@ function after(order, { action, quantities }, { place, isAccepted }, onChanged) 
   if (action === "cancel" ? order.isCancelled : isEqual(order)) return same;
   if (place < (isWhole ? order.latest : order.place) && (action === "new" || !order.isOriginal)) return same;
   if (action === "cancel") return next({ isCancelled: true });
-  if (isAccepted) return next({ quantities: wanted });
   const cameBefore = order.past.some(isWhole ? isEqual : ({ change }) => change === quantities[0]);
-  if (order.isCancelled) return cameBefore ? same : undefined;
+  // A stale original leaves no trace, not even its place.
+  if (cameBefore && action === "new" && order.isAmended) return order;
+  if (cameBefore && order.isCancelled) return same;
+  if (isAccepted) return next({ quantities: wanted });
+  if (order.isCancelled) return undefined;
   if (action === "change" ? cameBefore : action === "new" && onChanged === "reject") return undefined;
   return next({ quantities: wanted });
 }

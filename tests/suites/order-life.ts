@@ -39,6 +39,30 @@ export async function orderLifeSuite(t, hub, desk) {
       insert into order_lines select id, 1, 'A', null, 1, 2.00, 2.00 from added`;
     assert.match((await send("old.csv", [row("OLD", 1, { unit: "KG", to: "Dock 4" })])).reason, /1 unchanged/);
     assert.equal((await send("old2.csv", [row("OLD", 2, { unit: "KG" })])).outcome, "rejected");
+    await send("old3.csv", [row("OLD", 1, { action: "replace", shipping: 5 })]);
+    assert.match((await send("old4.csv", [row("OLD", 1, { unit: "KG" })])).reason, /1 unchanged/);
+    assert.deepEqual(await book("OLD"), ["OLD v2 open 7.00: 1 A"]);
+  });
+
+  await t.step("an original that comes again after its change is stale, and undoes nothing", async () => {
+    await desk.configure({ on_changed: "replace" });
+    const originals = [row("S1"), row("S2"), row("S3")];
+    const replacement = (id, qty) => row(id, qty, { action: "replace" });
+    desk.upload("s1.csv", originals);
+    await send("s2.csv", [change("S1", { line: 1, qty: 2 }), replacement("S2", 2), replacement("S3", 2)]);
+    const delayed = await send("s3.csv", [replacement("S2", 3), replacement("S4", 1)]);
+    desk.upload("s4.csv", [{ id: "S3", action: "cancel" }]);
+    const stale = await send("s5.csv", [...originals, replacement("S5", 1)]);
+    await accept(stale);
+    assert.match((await desk.file("s5.csv")).reason, /1 new, 3 unchanged/);
+    await accept(delayed);
+    await replayFile(desk.settings, database, (await desk.file("s5.csv")).id);
+    assert.deepEqual((await book("S")).slice(0, 3), [
+      "S1 v2 open 4.00: 2 A",
+      "S2 v3 open 6.00: 3 A",
+      "S3 v3 cancelled 4.00: 2 A",
+    ]);
+    await desk.configure();
   });
 
   await t.step(
@@ -195,6 +219,8 @@ export async function orderLifeSuite(t, hub, desk) {
       ]);
       assert.match(worse.reason, /is stored whole/);
       assert.deepEqual(await book("I1"), ["I1 v2 open 1002.00: 500 B, 1 A"]);
+      desk.upload("i5.csv", [change("I3", { line: 1, qty: 9 })]);
+      assert.match((await send("i6.csv", [row("I3"), row("I3", 1, second)])).reason, /has had a change/);
       await desk.configure();
     },
   );

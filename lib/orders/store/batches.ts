@@ -91,8 +91,8 @@ export class Batches implements AsyncDisposable {
     const repeats: { id: number; place: string }[] = [];
     for (const entry of entries) {
       const { piece, source, isFirst, lineCount } = entry;
+      const row = isFirst ? nextRow.next().value : undefined;
       if (isFirst) {
-        const row = nextRow.next().value;
         [source.ids[piece.index], source.isAdded[piece.index]] = [row?.id ?? null, row?.isAdded ?? false];
       }
       const [id, isAdded] = [source.ids[piece.index], source.isAdded[piece.index]];
@@ -106,7 +106,10 @@ export class Batches implements AsyncDisposable {
         stored.push({ type: "order.stored", id: String(id), version: 1 });
         continue;
       }
-      if (isFirst && id !== null && isWhole(piece)) repeats.push({ id, place: source.intake.place });
+      // An original of an amended order may prove stale, so `settle` decides whether it counts.
+      if (row && isWhole(piece) && !(row.isAmended && piece.action === "new")) {
+        repeats.push({ id: row.id, place: source.intake.place });
+      }
       await this.propose(entry);
     }
     const writes = [

@@ -21,8 +21,13 @@ export interface Proposal extends Omit<OrderPiece, "lines" | "earlierLines"> {
   obstacle?: string;
 }
 
+export interface Version extends OrderValues {
+  /** It was stored before orders had more fields, so a resend is compared by those that there were. */
+  hasOldFields: boolean;
+}
+
 /** The stored order that a proposal is for. */
-export interface Stored extends OrderValues {
+export interface Stored extends Version {
   status: Status;
   version: number;
   action: Action;
@@ -31,8 +36,6 @@ export interface Stored extends OrderValues {
   /** The place of this version's file, and that of the newest file that held the whole order. */
   place: number | null;
   latestPlace: number | null;
-  /** It was stored before orders had more fields, so it is compared by those that there were. */
-  hasOldFields: boolean;
   hasSameLines: boolean;
   /** What the lines come to after a `change`. */
   changedTotal: string | null;
@@ -81,7 +84,9 @@ export function proposedLines(sql: Sql, id: Fragment | number, lastLine: Fragmen
 
 /** In the order of the proposals. */
 export async function storedOrders(sql: Sql, proposals: Proposal[], comparesAllFields: boolean): Promise<Stored[]> {
-  const [id, hasOldFields] = [sql`o.id`, sql`(o.file_place is null and not ${comparesAllFields})`];
+  const id = sql`o.id`;
+  // A replacement may differ in nothing but the newer fields.
+  const hasOldFields = sql`(o.file_place is null and sent.wants = 'new' and not ${comparesAllFields})`;
   const proposed = proposedLines(sql, id, sql`sent.last_line`);
   return await sql<Stored[]>`
     select ${asValues(sql)}, status, version, action, change_digest as digest, arrival_id as "arrivalId",
@@ -107,13 +112,18 @@ export async function storedOrders(sql: Sql, proposals: Proposal[], comparesAllF
 }
 
 /** The earlier versions that the same `change` made, or that have the proposal's lines. */
-export async function versionsLike(sql: Sql, proposal: Proposal): Promise<OrderValues[]> {
+export async function versionsLike(sql: Sql, proposal: Proposal): Promise<Version[]> {
   const id = proposal.id!;
   const earlier = sql`select * from order_version_lines l where l.order_id = v.order_id and l.version = v.version`;
+  const proposed = proposedLines(sql, id, proposal.lineCount);
+  const hasOldFields = sql`(v.file_place is null)`;
   const isAlike = proposal.digest
     ? sql`change_digest = ${proposal.digest}`
-    : sql`${digestOf(sql, earlier)} = ${digestOf(sql, proposedLines(sql, id, proposal.lineCount))}`;
-  return await sql<OrderValues[]>`select ${asValues(sql)} from order_versions v where order_id = ${id} and ${isAlike}`;
+    : sql`${digestOf(sql, earlier, hasOldFields)} = ${digestOf(sql, proposed, hasOldFields)}`;
+  return await sql<Version[]>`
+    select ${
+    asValues(sql)
+  }, ${hasOldFields} as "hasOldFields" from order_versions v where order_id = ${id} and ${isAlike}`;
 }
 
 export async function forgetProposedLines(sql: Sql, ids: number[]): Promise<void> {
@@ -121,6 +131,6 @@ export async function forgetProposedLines(sql: Sql, ids: number[]): Promise<void
 }
 
 /** A sum, since the same lines in another sequence are the same order. */
-function digestOf(sql: Sql, lines: Fragment, hasOldFields?: Fragment): Fragment {
+function digestOf(sql: Sql, lines: Fragment, hasOldFields: Fragment): Fragment {
   return sql`(select coalesce(sum(hashtextextended(${lineText(sql, hasOldFields)}, 0)), 0) from (${lines}) lines)`;
 }

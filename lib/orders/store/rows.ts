@@ -8,6 +8,8 @@ import type { Fragment } from "../../ledger/files.ts";
 export interface OrderRow {
   id: number;
   isAdded: boolean;
+  /** Its version came from a replacement, a change or a cancellation. */
+  isAmended: boolean;
 }
 
 export interface SentOrder {
@@ -23,9 +25,11 @@ export async function rowsFor(sql: Sql, orders: SentOrder[]): Promise<(OrderRow 
   const pieces = addable.map(({ piece }) => piece);
   // The conflict is with another worker's new order, or with one whose number a trigger rewrote. For the same trigger's
   // sake, added rows are matched to their orders by position, and not by number.
-  const [{ known, added }] = await sql<{ known: Record<string, number>; added: OrderRow[] }[]>`
+  const [{ known, amended, added }] = await sql<
+    { known: Record<string, number>; amended: number[]; added: OrderRow[] }[]
+  >`
     with known as (
-      select order_id, id from orders
+      select order_id, id, action from orders
       where order_id = any (${
     array(orders.map(({ piece }) => piece.orderId))
   }::text::text[]) and supplier_code = ${supplier}
@@ -44,13 +48,17 @@ export async function rowsFor(sql: Sql, orders: SentOrder[]): Promise<(OrderRow 
       ) sent
       where number not in (select order_id from known)
       on conflict (order_id, supplier_code) do update set version = orders.version
-      returning id, xmax = 0 as "isAdded"
+      returning id, xmax = 0 as "isAdded", action <> 'new' as "isAmended"
     )
     select coalesce((select json_object_agg(order_id, id) from known), '{}') as known,
+      coalesce((select json_agg(id) from known where action <> 'new'), '[]') as amended,
       coalesce((select json_agg(added) from added), '[]') as added`;
-  const additions = added.values();
+  const [additions, amendedIds] = [added.values(), new Set(amended)];
   return orders.map((order) => {
-    if (Object.hasOwn(known, order.piece.orderId)) return { id: known[order.piece.orderId], isAdded: false };
+    if (Object.hasOwn(known, order.piece.orderId)) {
+      const id = known[order.piece.orderId];
+      return { id, isAdded: false, isAmended: amendedIds.has(id) };
+    }
     if (!mayAdd(order)) return null;
     const { value } = additions.next();
     if (!value) throw new Error("A trigger on the table orders has dropped a new order");

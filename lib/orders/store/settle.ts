@@ -15,7 +15,7 @@ import {
   storedOrders,
   versionsLike,
 } from "./proposal.ts";
-import { type Origin, verdictOn } from "./verdict.ts";
+import { type Origin, STALE, verdictOn } from "./verdict.ts";
 import { type NextVersion, writeVersions } from "./versions.ts";
 import { recordRepeats } from "./rows.ts";
 
@@ -40,8 +40,7 @@ export async function settle(sql: Sql, feed: string, cases: Case[]): Promise<voi
   const orders = await storedOrders(sql, proposals, permission === "replay");
   const versions: NextVersion[] = [];
   const events: OrderEvent[] = [];
-  /** Originals that came after their own change. The order must not forget how new they were. */
-  const overtaken: { id: number; place: string }[] = [];
+  const repeats = new Map<number, string>();
   for (const [index, { proposal: sent, intake }] of cases.entries()) {
     const stored = orders[index];
     intake.unseen?.delete(sent.id!);
@@ -52,17 +51,19 @@ export async function settle(sql: Sql, feed: string, cases: Case[]): Promise<voi
     const isShown = outcome === "held" || (outcome === "changed" && permission === "replay");
     const differences = isShown && intake.outcomes.wantsDifferences ? await describe(sql, proposal, stored) : [];
     intake.outcomes.add(proposal, verdict, differences);
+    if (sent.action === "new" && stored.action !== "new" && verdict !== STALE) repeats.set(sent.id!, intake.place);
     if (outcome !== "changed" && outcome !== "cancelled") continue;
     versions.push(
       outcome === "cancelled"
         ? { proposal, origin: intake, values: stored, status: outcome }
         : { proposal, origin: intake, values: proposal, status: proposal.status ?? "open" },
     );
-    if (stored.place! > Number(intake.place)) overtaken.push({ id: proposal.id!, place: String(stored.place) });
+    // The original came after its own change, and the order must not forget how new it was.
+    if (stored.place! > Number(intake.place)) repeats.set(sent.id!, String(stored.place));
     events.push({ type: `order.${outcome}`, id: String(proposal.id), version: stored.version + 1 });
   }
   if (cases.some(({ intake }) => intake.outcomes.isRejected)) return;
-  if (overtaken.length > 0) await recordRepeats(sql, overtaken);
+  if (repeats.size > 0) await recordRepeats(sql, Array.from(repeats, ([id, place]) => ({ id, place })));
   if (versions.length > 0) await writeVersions(sql, versions);
   await Promise.all([recordEvents(sql, feed, events), forgetProposedLines(sql, proposals.map(({ id }) => id!))]);
 }

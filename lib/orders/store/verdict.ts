@@ -1,7 +1,6 @@
 /** What becomes of an order that a file sends again, changes or cancels. */
 import { orderDifferences } from "../differences.ts";
-import type { OrderValues } from "../order.ts";
-import type { Proposal, Stored } from "./proposal.ts";
+import type { Proposal, Stored, Version } from "./proposal.ts";
 
 /** A file, and how far it may overrule what is stored. */
 export interface Origin {
@@ -22,6 +21,8 @@ export type Verdict =
   | { outcome: "outdated" | "unknown" | "held" | "refused"; reason: string };
 
 const UNCHANGED: Verdict = { outcome: "unchanged" };
+/** A resend of an earlier version. It says nothing about what the order is now. */
+export const STALE: Verdict = { outcome: "unchanged" };
 const CHANGED: Verdict = { outcome: "changed" };
 
 export function verdictOnUnknown({ action }: Proposal, { permission }: Origin): Verdict {
@@ -34,7 +35,7 @@ export async function verdictOn(
   proposal: Proposal,
   stored: Stored,
   origin: Origin,
-  versionsLike: () => Promise<OrderValues[]>,
+  versionsLike: () => Promise<Version[]>,
 ): Promise<Verdict> {
   const { action, obstacle } = proposal;
   if (isRepeat(proposal, stored, origin)) return UNCHANGED;
@@ -43,21 +44,30 @@ export async function verdictOn(
   }
   if (action === "cancel") return { outcome: "cancelled" };
 
-  const isOwn = stored.arrivalId === origin.arrivalId;
-  const doubt = origin.permission === "accepted" || (origin.permission && isOwn)
-    ? undefined
-    : doubtAbout(proposal, stored);
-  if (doubt && origin.permission) return { outcome: "outdated", reason: `is left as it is: it ${doubt}` };
-  if (action === "change" && !origin.permission && (await versionsLike()).length > 0) {
-    return doubt ? UNCHANGED : { outcome: "held", reason: "has had this same change before, and others since" };
+  const { permission } = origin;
+  const isOwnReplay = permission === "replay" && stored.arrivalId === origin.arrivalId;
+  const doubt = isOwnReplay ? undefined : doubtAbout(proposal, stored);
+  const undoesChange = action === "new" && stored.action !== "new" && !isOwnReplay;
+  if (permission === "replay" && (doubt || undoesChange)) {
+    return { outcome: "outdated", reason: `is left as it is: it ${doubt ?? "has been changed by another file"}` };
+  }
+  // Accepting a file does not cover its stale orders, since its report did not show them.
+  if (doubt || undoesChange || (action === "change" && !permission)) {
+    const versions = await versionsLike();
+    if (versions.some((version) => action === "change" || hasSameValues(version, proposal))) {
+      return doubt || undoesChange
+        ? STALE
+        : { outcome: "held", reason: "has had this same change before, and others since" };
+    }
   }
   if (obstacle) return { outcome: "refused", reason: `cannot be changed: ${obstacle}` };
-  if (doubt) {
-    const isStale = (await versionsLike()).some((version) => orderDifferences(version, proposal).length === 0);
-    return isStale ? UNCHANGED : { outcome: "held", reason: doubt };
-  }
+  if (permission) return CHANGED;
+  if (doubt) return { outcome: "held", reason: doubt };
   const isCompletion = stored.status === "incomplete" && !proposal.status;
-  if (action !== "new" || origin.onChanged === "replace" || origin.permission || isCompletion) return CHANGED;
+  if (isCompletion && undoesChange) {
+    return { outcome: "held", reason: "is incomplete, but has had a change that this version may lack" };
+  }
+  if (action !== "new" || origin.onChanged === "replace" || isCompletion) return CHANGED;
   return { outcome: "held", reason: "is already stored, with other values" };
 }
 
@@ -68,9 +78,13 @@ function isRepeat(proposal: Proposal, stored: Stored, { permission }: Origin): b
   if (stored.status === "incomplete" && !proposal.status) return false;
   if (stored.status === "open" && proposal.status && permission === "replay") return false;
   if (proposal.action === "change" && stored.status === "open" && proposal.status) return false;
-  return stored.hasOldFields && proposal.action !== "change"
-    ? stored.orderDate === proposal.orderDate && stored.currency === proposal.currency
-    : orderDifferences(stored, proposal).length === 0;
+  return hasSameValues(stored, proposal);
+}
+
+function hasSameValues(version: Version, proposal: Proposal): boolean {
+  return version.hasOldFields
+    ? version.orderDate === proposal.orderDate && version.currency === proposal.currency
+    : orderDifferences(version, proposal).length === 0;
 }
 
 function isOutdated({ action }: Proposal, stored: Stored, { arrivalId, place }: Origin): boolean {

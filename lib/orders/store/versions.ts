@@ -20,8 +20,9 @@ export async function writeVersions(sql: Sql, versions: NextVersion[]): Promise<
     with kept as (
       insert into order_versions (order_id, version, status, ${
     valueColumns(sql)
-  }, arrival_id, change_digest, created_at)
-      select id, version, status, ${valueColumns(sql)}, arrival_id, change_digest, coalesce(changed_at, created_at)
+  }, arrival_id, change_digest, file_place, created_at)
+      select id, version, status, ${valueColumns(sql)}, arrival_id, change_digest, file_place,
+        coalesce(changed_at, created_at)
       from orders where id = any (${ids})
       returning order_id, version
     )
