@@ -14,7 +14,7 @@ const MAX_HELD = 1000;
 const FIRST_PAUSE_MS = 5000;
 const LONGEST_PAUSE_MS = 15 * 60 * 1000;
 
-const HEALTHY = { isDown: false, failures: 0, error: null, failingSince: null, retryAt: null };
+export const HEALTHY = { isDown: false, failures: 0, error: null, failingSince: null, retryAt: null };
 
 export interface Round {
   sql: Sql;

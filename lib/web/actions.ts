@@ -1,4 +1,4 @@
-/** The routes that start a job, follow it, and dismiss what is wrong with a feed. The page's buttons use the same ones. */
+/** The routes that start a job, follow it, and act on a feed or a notifier. The page's buttons use the same ones. */
 import { type Context, Hono } from "hono";
 import { HTTPException } from "hono/http-exception";
 import * as v from "valibot";
@@ -8,6 +8,8 @@ import { flag } from "../settings/values.ts";
 import { excuseLateness } from "../ledger/polls.ts";
 import { dismissProblems } from "../ledger/problems.ts";
 import { log } from "../log.ts";
+import { dropHeld, endPause } from "../notify/intervene.ts";
+import { Refused } from "../sources/source.ts";
 import { counted } from "../text.ts";
 import { configuredJobs } from "../ledger/jobs.ts";
 import type { Hub } from "./hub.ts";
@@ -19,6 +21,10 @@ export function actions({ settings, ledger, runner, token, userHeader }: Hub): H
   function feedOf(c: Context): string {
     const feed = c.req.param("feed")!;
     return found(FILE_JOBS.some((job) => settings.has(job, feed)) ? feed : undefined, "feed");
+  }
+
+  function notifierOf(c: Context): string {
+    return found(settings.notifierNames().find((name) => name === c.req.param("name")), "notifier");
   }
 
   async function answer(c: Context, text: string, json: object): Promise<Response> {
@@ -51,7 +57,22 @@ export function actions({ settings, ledger, runner, token, userHeader }: Hub): H
       await excuseLateness((await ledger.open()).sql, feed);
       log.info("A late file was dismissed", { feed, actor: actorOf(c, userHeader) });
       return answer(c, `No file is expected for ${feed} until its next due time.`, { feed, excused: true });
+    })
+    .post("/notifiers/:name/retry", async (c) => {
+      const notify = notifierOf(c);
+      if (!await endPause(await ledger.open(), notify)) throw beingSent(notify);
+      return answer(c, `The events for ${notify} are tried again now.`, { notify, retried: true });
+    })
+    .post("/notifiers/:name/drop", async (c) => {
+      const [notify, { upTo }] = [notifierOf(c), checked(v.strictObject({ upTo: rowId }), await bodyOf(c))];
+      if (!await dropHeld(await ledger.open(), notify, upTo)) throw beingSent(notify);
+      log.info("Held events were given up", { notify, upTo, actor: actorOf(c, userHeader) });
+      return answer(c, `The held events will not be sent to ${notify}.`, { notify, dropped: true });
     });
+}
+
+function beingSent(notify: string): Error {
+  return new Refused(`Events are being sent to ${notify} at this moment; try again shortly`);
 }
 
 /** The job's own flags and no others: `config` would let a caller run any mapper on the machine. */

@@ -20,6 +20,7 @@ import { eventsRoute } from "./events.ts";
 import { fileActions } from "./file-actions.ts";
 import { addNotice, carryNotice, takeCarriedNotice } from "./notices.ts";
 import { Refused } from "../sources/source.ts";
+import { refusedPartRoutes } from "./refused-parts.ts";
 import { replayRoutes } from "./replay.ts";
 
 const READY_WITHIN_MS = 2000;
@@ -51,7 +52,7 @@ export function createApp(hub: Hub): Hono {
   const notReady = new HTTPException(503, { message: "The database does not answer" });
   return new Hono()
     .use(contextStorage(), headers, (c, next) => (c.header("Cache-Control", "no-store"), next()))
-    .use(except("/files/:id/upload", bodyLimit({ maxSize: MAX_BODY_BYTES })))
+    .use(except(["/files/:id/upload", "/files/:id/parts/:number/upload"], bodyLimit({ maxSize: MAX_BODY_BYTES })))
     .get("/healthz", (c) => c.json({ status: "ok" }))
     .get("/readyz", timeout(READY_WITHIN_MS, notReady), async (c) => {
       // This route is open to all, so it gives no reason.
@@ -71,6 +72,7 @@ export function createApp(hub: Hub): Hono {
     .route("/", actions(hub))
     .route("/", fileActions(hub))
     .route("/", replayRoutes(hub))
+    .route("/", refusedPartRoutes(hub))
     .route("/", pages(hub))
     .notFound((c) => refuse(c, 404, "There is no such page"))
     .onError(async (error, c) => {

@@ -1,8 +1,5 @@
 /** The routes that act on one file. Each action is recorded in the file's history, with who took it. */
-import { basename } from "node:path/posix";
 import { type Context, type Handler, Hono } from "hono";
-import { bodyLimit } from "hono/body-limit";
-import { HTTPException } from "hono/http-exception";
 import type { Database } from "../database/database.ts";
 import { chunksOf } from "../formats/content.ts";
 import type { LocalCopy } from "../formats/local-copy.ts";
@@ -16,16 +13,7 @@ import { approveCorrections } from "../timesheets/approval.ts";
 import { fileAt, type Hub } from "./hub.ts";
 import { actorOf, found, isBrowser } from "./request.ts";
 import { acceptChanges } from "../orders/accept.ts";
-
-/** A form's file is held in memory. */
-const MAX_UPLOAD_MB = 30;
-
-const uploadLimit = bodyLimit({
-  maxSize: MAX_UPLOAD_MB * 1e6,
-  onError() {
-    throw new HTTPException(413, { message: `A file of over ${MAX_UPLOAD_MB} MB must be put on the feed's server` });
-  },
-});
+import { asDownload, uploadedBytes, uploadLimit } from "./transfers.ts";
 
 export function fileActions(hub: Hub): Hono {
   const { settings, ledger, userHeader } = hub;
@@ -79,15 +67,8 @@ export function fileActions(hub: Hub): Hono {
     "Corrected file uploaded",
     async ({ id, feed, name, isOpenProblem, closedAt }, database, c) => {
       if (!isOpenProblem || !closedAt) throw new Refused(`${name} is in no state to be replaced`);
-      const { file } = await c.req.parseBody();
-      if (!(file instanceof File) || file.size === 0) {
-        throw new HTTPException(400, {
-          message: "Choose a file that is not empty",
-        });
-      }
-      return {
-        newId: await addFile(database, feed, name, { bytes: await file.bytes() }, await storedFile(database.sql, id)),
-      };
+      const bytes = await uploadedBytes(c);
+      return { newId: await addFile(database, feed, name, { bytes }, await storedFile(database.sql, id)) };
     },
   );
 
@@ -106,18 +87,6 @@ export function fileActions(hub: Hub): Hono {
       const { name, report } = await fileAt(c, hub);
       return c.body(`${found(report ?? undefined, "report")}\n`, 200, asDownload(`${name}.report.txt`));
     });
-}
-
-/** A partner's file is never shown as a page of ours. */
-function asDownload(name: string): Record<string, string> {
-  const encoded = encodeURIComponent(basename(name)).replace(
-    /['()*]/g,
-    (mark) => `%${mark.charCodeAt(0).toString(16)}`,
-  );
-  return {
-    "Content-Type": "application/octet-stream",
-    "Content-Disposition": `attachment; filename*=UTF-8''${encoded}`,
-  };
 }
 
 /** The copy is disposed of when the stream ends, however that happens. The pipe starts the generator, as it must. */

@@ -36,6 +36,15 @@ async function startTlsProxy(folder, origin) {
 Deno.test("an operator takes each kind of problem to its end, over SFTP and behind a TLS proxy", async (t) => {
   await using postgres = await startPostgres();
   await using ssh = await startOpenssh();
+  const receiver = { isDown: false, refuses: "bad", taken: [] };
+  await using service = Deno.serve({ hostname: HOST, port: 0, onListen() {} }, async (request) => {
+    const body = await request.text();
+    if (receiver.isDown) return new Response(null, { status: 503, headers: { "Retry-After": "3600" } });
+    if (body.includes(receiver.refuses)) return new Response("<b>No such id</b>", { status: 422 });
+    receiver.taken.push(body);
+    return new Response();
+  });
+  const url = `http://${HOST}:${service.addr.port}`;
   const place = { server: "partners", path: "/in", min_age: 0 };
   using hub = new Hub({
     database: await postgres.createDatabase(),
@@ -51,6 +60,13 @@ Deno.test("an operator takes each kind of problem to its end, over SFTP and behi
         pattern: "crm.xml",
         split: "/a/b",
         deliver: { url: `http://${HOST}:${freePort()}`, retries: 0 },
+      },
+      leads: {
+        ...place,
+        pattern: "leads.xml",
+        split: "/a/b",
+        max_records: 1,
+        deliver: { url, on_refusal: "continue" },
       },
     },
     ...timesheets(2, { pattern: "week.*" }),
@@ -173,6 +189,43 @@ Deno.test("an operator takes each kind of problem to its end, over SFTP and behi
     await follow(button("Set aside"));
     await sees("Set aside by night-shift");
     assert.ok(hub.list("in/errors").includes("crm.xml"));
+  });
+
+  await t.step("a refused part shows its answer, and is sent corrected or as it is", async () => {
+    const padding = " ".repeat(20_000);
+    hub.upload("in/leads.xml", "<a><b>1</b><b>bad 2</b><b>bad 3</b></a>");
+    await serve.run("transform", { feed: "leads" });
+    await open("leads.xml");
+    await sees("It was delivered except for 2 refused parts");
+    await sees("<b>No such id</b>");
+    const [name, part] = await download("Download part 2");
+    await follow(button("Send part 2 again"));
+    await sees("Part 2 was refused again");
+    await page.getByLabel("Part 2, corrected").setInputFiles(hub.write(name, part.replace("bad ", "") + padding));
+    await follow(button("Send the corrected part 2"));
+    await sees("Part 2 corrected and sent by night-shift");
+    receiver.refuses = "nothing";
+    await follow(button("Send part 3 again"));
+    await sees("Its refused parts were sent alone");
+    assert.deepEqual(receiver.taken.splice(0).map((body) => body.match(/<b>(.*)<\/b>/)[1]), ["1", "2", "bad 3"]);
+  });
+
+  await t.step("a failing notifier is tried at once, and an event that it never takes is given up", async () => {
+    Object.assign(receiver, { isDown: true, refuses: "GF-never" });
+    hub.configure({ notify: { erp: { on: ["order.stored"], deliver: { url } } } });
+    for (const id of ["GF-never", "GF-late"]) hub.upload(`in/${id.replace("-", "_")}.csv`, greenfieldOrder(id));
+    await serve.run("intake", { feed: "greenfield" });
+    await page.goto("/");
+    await sees("Nothing is lost: the events wait");
+    assert.equal(await button("Give up").count(), 0);
+    receiver.isDown = false;
+    await button("Try now: erp").click();
+    await sees("but not those of GREENFIELD GF-never.");
+    await serve.post("/notifiers/erp/drop", { upTo: "0" });
+    await page.reload();
+    await button("Give up: never send 1 held event").click();
+    await page.locator("#notifiers").getByText("ok", { exact: true }).waitFor();
+    assert.deepEqual(receiver.taken.map((body) => JSON.parse(body).data.orderId), ["GF-late"]);
   });
 
   await t.step("a run that something else started is followed in place, and the focus stays", async () => {

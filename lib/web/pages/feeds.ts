@@ -11,7 +11,8 @@ import { layout } from "./layout.ts";
 import { badge, below, fileLink, type Html, linkTo, runButton, table, time } from "./parts.ts";
 import type { Sql } from "../../database/database.ts";
 import { noteOn } from "../../ledger/files.ts";
-import { type NotifierStatus, notifierStatuses } from "../../status/notifiers.ts";
+import { notifierStatuses } from "../../status/notifiers.ts";
+import { notifierTable } from "./notifiers.ts";
 import { progressText, runNotice, WHILE_IDLE_SECONDS, WHILE_RUNNING_SECONDS } from "./runs.ts";
 
 const MAX_PROBLEM_LENGTH = 200;
@@ -107,21 +108,6 @@ function unmatchedList(folders: UnmatchedFiles[]): Html {
       ${table(folders, [
         { title: "Folder", kind: "lead", cell: ({ server, folder }) => [folder, below(server)] },
         { title: "Files", kind: "wide", cell: ({ names }) => listed(names) },
-      ])}
-    </section>
-  `;
-}
-
-function notifierTable(notifiers: NotifierStatus[], timezone: string): Html {
-  return html`
-    <section id="notifiers">
-      <h2>Events and alerts</h2>
-      ${table(notifiers, [
-        { title: "Sent to", kind: "lead", cell: ({ name }) => name },
-        { title: "State", kind: "wide", cell: ({ state, error }) => [badge(state), below(error)] },
-        { title: "Last sent", cell: ({ lastSentAt }) => time(lastSentAt, timezone) },
-        { title: "Next attempt", cell: ({ retryAt }) => time(retryAt, timezone) },
-        { title: "Unsent", kind: "number", cell: ({ unsent }) => grouped(unsent) },
       ])}
     </section>
   `;

@@ -5,11 +5,13 @@ import type { RunReport } from "../../ledger/jobs.ts";
 import { eventsOf } from "../../status/events.ts";
 import { grouped } from "../../text.ts";
 import type { Hub } from "../hub.ts";
+import { refusedPartsOf } from "../refused-parts.ts";
 import { fileTable } from "./files.ts";
 import { layout } from "./layout.ts";
 import { nextStep } from "./next-step.ts";
 import { ordersOfFile } from "./orders.ts";
 import { facts, fileBadge, type Html, linkTo, nextPage, time } from "./parts.ts";
+import { refusedPartList } from "./refused-parts.ts";
 import { runNotice, WHILE_IDLE_SECONDS, WHILE_RUNNING_SECONDS } from "./runs.ts";
 
 /** A retry opens the new upload a moment before it marks the old one. */
@@ -19,9 +21,10 @@ export async function filePage(hub: Hub, file: FileDetails, run?: RunReport): Pr
   const { settings } = hub;
   const { timezone } = settings;
   const { sql } = await hub.ledger.open();
-  const [uploads, orders] = await Promise.all([
+  const [uploads, orders, refused] = await Promise.all([
     historyOf(sql, file.name, file.feed),
     ordersOfFile(sql, file.id, timezone),
+    refusedPartsOf(sql, settings, file),
   ]);
   const others = uploads.filter(({ id }) => id !== file.id);
   const later = others.findLast(({ id, firstSeenAt }) =>
@@ -46,7 +49,8 @@ export async function filePage(hub: Hub, file: FileDetails, run?: RunReport): Pr
         ["SHA-256", file.sha256 && html`<code>${file.sha256}</code>`],
         ["History", html`<ol>${events}</ol>`],
       ])}
-      ${await nextStep(hub, file, later)}
+      ${await nextStep(hub, file, refused.length, later)}
+      ${refused.length > 0 && refusedPartList(refused)}
       ${file.report && file.report !== file.reason && html`
         <h2>Report</h2>
         <pre class="card">${file.report}</pre>

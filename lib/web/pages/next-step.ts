@@ -7,6 +7,7 @@ import { fileBadge, type Html, runButton, time } from "./parts.ts";
 import type { Sql } from "../../database/database.ts";
 import { heldCorrections } from "../../timesheets/approval.ts";
 import { holdsChanges } from "../../orders/accept.ts";
+import { counted } from "../../text.ts";
 
 type Control = Html | false | undefined;
 type Step = [advice: Html | string, ...controls: Control[]];
@@ -26,15 +27,14 @@ const REJECTED = {
 const INCOMPLETE = {
   intake:
     "It was stored, but see the report. For rows that were left out, ask the partner for the whole file again, or upload it corrected.",
-  transform:
-    "It was delivered, but see the report. The command filehub refused lists any parts that the receiver refused, and sends them again.",
+  transform: "It was delivered, but the report lists doubts about it.",
   timesheets: "It was published, but see the report. For rows that were withheld, correct the roster or the file and " +
     "upload it again: only the missing rows are then published.",
 };
 
 /** `later` is the upload that a retry of this file became. */
-export async function nextStep(hub: Hub, file: FileDetails, later?: FileDetails): Promise<Html> {
-  const [advice, ...controls] = await stepOf(hub, file, later);
+export async function nextStep(hub: Hub, file: FileDetails, refusedParts: number, later?: FileDetails): Promise<Html> {
+  const [advice, ...controls] = await stepOf(hub, file, refusedParts, later);
   return html`
     <section id="next">
       <h2>What happens next</h2>
@@ -46,7 +46,7 @@ export async function nextStep(hub: Hub, file: FileDetails, later?: FileDetails)
   `;
 }
 
-async function stepOf(hub: Hub, file: FileDetails, later?: FileDetails): Promise<Step> {
+async function stepOf(hub: Hub, file: FileDetails, refusedParts: number, later?: FileDetails): Promise<Step> {
   const { settings, schedule } = hub;
   const job = FILE_JOBS.find((job) => settings.has(job, file.feed));
   if (!job) return ["Its feed is no longer in the settings, so nothing more happens to it.", dismissButton(file)];
@@ -61,7 +61,7 @@ async function stepOf(hub: Hub, file: FileDetails, later?: FileDetails): Promise
       : [html`It is back in the feed as ${link} ${nextRun}`, run];
   }
   if (file.retriedAt) return [html`The next run takes it again. ${nextRun}`, run];
-  if (file.closedAt) return await closedStep(sql, job, file);
+  if (file.closedAt) return await closedStep(sql, job, file, refusedParts);
   return [
     html`${openAdvice(job, file)} ${nextRun}`,
     run,
@@ -84,7 +84,7 @@ function openAdvice(job: FileJobName, { outcome, decidedAt }: FileDetails): stri
     "network or a setting, and the command filehub doctor finds most. If it can never be delivered, set it aside.";
 }
 
-async function closedStep(sql: Sql, job: FileJobName, file: FileDetails): Promise<Step> {
+async function closedStep(sql: Sql, job: FileJobName, file: FileDetails, refusedParts: number): Promise<Step> {
   const { id, outcome, hasReport, isOpenProblem } = file;
   if (outcome === "withdrawn") {
     return ["Its sender took it away before it was delivered. If it is still wanted, ask for it."];
@@ -106,7 +106,14 @@ async function closedStep(sql: Sql, job: FileJobName, file: FileDetails): Promis
     ];
   }
   const rest = [dismissButton(file), ...links, uploadForm(file)];
-  if (outcome !== "rejected") return [`${INCOMPLETE[job]} If they do not matter, dismiss it.`, ...rest];
+  if (outcome !== "rejected" && refusedParts > 0) {
+    const advice =
+      `It was delivered except for ${counted(refusedParts, "refused part")}, below. A refused part is not ` +
+      "sent again by itself. If the receiver was at fault, send it again. If not, download it, correct it and send " +
+      "that, or upload the whole file corrected: only what the receiver lacks is then posted. If it does not matter, dismiss the file.";
+    return [advice, ...rest];
+  }
+  if (outcome !== "rejected") return [`${INCOMPLETE[job]} If nothing more is needed, dismiss it.`, ...rest];
   if (holdsChanges(file.report)) {
     const advice =
       "Nothing of it was stored, because it changes orders that are stored already. The report lists the " +
