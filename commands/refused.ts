@@ -6,6 +6,7 @@ import { openDatabase } from "../lib/database/database.ts";
 import { SettingsError } from "../lib/errors.ts";
 import { partFormat } from "../lib/settings/posting.ts";
 import { transformFeed } from "../lib/settings/transform.ts";
+import { routeOf } from "../lib/transform/post/ledger.ts";
 import { Receiver } from "../lib/transform/post/receiver.ts";
 import { bodyOf, refusedParts, sendAlone } from "../lib/transform/post/refused.ts";
 
@@ -26,13 +27,14 @@ await runCommand({
   // A run might be posting a corrected copy of the whole file.
   await using lock = send ? await database.tryLock(`feed ${feed}`) : undefined;
   if (send && !lock) throw new Error(`A run is polling the feed ${feed}; try again when it has ended`);
-  const parts = await refusedParts(sql, feed, layout);
+  const receiver = new Receiver(settings, feed);
+  const parts = await refusedParts(sql, routeOf(settings, layout, receiver.id), layout);
 
   if (send) {
     await assertFile(send);
     const part = parts.find(({ name }) => name === basename(send));
     if (!part) throw new Error(`The feed ${feed} has no refused part named ${basename(send)}; it may have been sent`);
-    await sendAlone(sql, new Receiver(settings, feed), layout, part, await Deno.readFile(send));
+    await sendAlone(sql, receiver, layout, part, await Deno.readFile(send));
     return json ? printJson({ name: part.name, sent: true }) : console.log("%s", `${part.name} was delivered`);
   }
   if (out) {

@@ -23,6 +23,11 @@ Deno.test("a 200 is a delivery unless its body plainly says no", async () => {
     '[{"success":true},{"success":false}]',
     soap("<s:Fault><faultstring>No</faultstring></s:Fault>"),
     "<result><success>false</success></result>",
+    soap('<Result><a:Success xmlns:a="urn:a">false</a:Success></Result>'),
+    '<?xml version="1.0"?><!-- gateway --><g:Error xmlns:g="urn:g">No</g:Error>',
+    "<response><errors><error>No e-mail address</error></errors></response>",
+    '<response id="1" success="false"/>',
+    "<response>\n<status>ERROR</status></response>",
     '<!DOCTYPE html><form><input type="password"></form>',
     "<html><title>Sign in to your account</title></html>",
   ];
@@ -34,6 +39,7 @@ Deno.test("a 200 is a delivery unless its body plainly says no", async () => {
     '{"errors":0,"error":{"code":0},"status":"queued"}',
     '{"received":{"success":false}}',
     "{not JSON",
+    '<response status="ok"><errors/><lead status="failed"><status>failed</status></lead></response>',
     soap("<Accepted><Fault>none</Fault></Accepted>"),
   ];
   for (const body of noes) assert.ok(await objectionIn(body), body);

@@ -1,8 +1,13 @@
 /** Many services say no under a status of 200. */
 import type { WebService } from "../settings/http.ts";
 
-const XML_FAULT = /^(<\?[^>]*>\s*)?<error[\s>]|<([\w.-]+:)?Body(\s[^<>]*)?>\s*<([\w.-]+:)?Fault[\s>]/i;
-const XML_NO = /<(success|ok)>\s*false\s*</i;
+const XML_FAULT =
+  /^<([\w.-]+:)?(error|fault)[\s>]|<errors>\s*<error[\s>]|<([\w.-]+:)?Body(\s[^<>]*)?>\s*<([\w.-]+:)?Fault[\s>]/i;
+const XML_NO = /<([\w.-]+:)?(success|ok)(\s[^<>]*)?>\s*false\s*</i;
+/** Only at the root or first in it, since a status further down may be that of a record which is echoed. */
+const XML_ROOT_NO =
+  /^<[^<>]*(\s(success|ok|status)=["']|>\s*<([\w.-]+:)?status>\s*)(false|error|fail(ed|ure)?)\s*["'<]/i;
+const XML_PROLOG = /^(<\?[^>]*>\s*|<!--[^]*?-->\s*)+/;
 const HTML_PAGE = /<(!doctype html|html|form)[\s>]/i;
 const SIGN_IN = [
   /\btype\s*=\s*["']?password/i,
@@ -20,7 +25,8 @@ export async function objectionIn(body: string, success: WebService["success"]):
   }
   if (!text.startsWith("<")) return [jsonIn(text)].flat().some(saysNo) ? "it reports a failure" : undefined;
   if (HTML_PAGE.test(text) && SIGN_IN.some((sign) => sign.test(text))) return "it is a sign-in page";
-  return XML_FAULT.test(text) || XML_NO.test(text) ? "it reports a fault" : undefined;
+  const xml = text.replace(XML_PROLOG, "");
+  return [XML_FAULT, XML_NO, XML_ROOT_NO].some((sign) => sign.test(xml)) ? "it reports a fault" : undefined;
 }
 
 function saysNo(answer: unknown): boolean {

@@ -40,6 +40,56 @@ Deno.test("posting", async (test) => {
     });
   }
 
+  const isOpen = async (feed) =>
+    (await site.database.sql`
+      select report is not null and resolved_at is null as open from filehub_arrivals where feed = ${feed.name} order by id
+    `).map(({ open }) => open);
+
+  await test.step("records are left out without a report only if the file is sure to be the correction", async () => {
+    const other = ["b.xml", shop([11, 12])];
+    const cases = [
+      [false, ["b.xml", shop(GOOD)]],
+      [false, ["a.xml", shop(GOOD, "09:00")]],
+      [false, other, ["a.xml", shop(GOOD)]],
+      [true, other, ["c.xml", shop(GOOD)]],
+      [true, ["a.xml", other[1]], ["a.xml", shop(GOOD)]],
+      [true, ["b.xml", shop(GOOD, "next week")]],
+      [true, ["a.xml", shop([1, 12, 13])]],
+    ];
+    for (const [isDoubtful, ...files] of cases) {
+      await using feed = await halfPosted();
+      for (const file of files) await feed.send(...file);
+      assert.equal((await isOpen(feed)).at(-1), isDoubtful, files.join(" | "));
+    }
+  });
+
+  await test.step("the next day's file of the same name is reported, though its first attempt fails", async () => {
+    await using feed = await halfPosted();
+    await site.database.sql`update filehub_postings set attempted_at = now() - interval '1 day'`;
+    feed.refuse(7, 503);
+    await feed.send("a.xml", shop(GOOD, "next day"));
+    feed.refuse();
+    await feed.run();
+    const report = hub.download(`${feed.folder}/processed/a.xml.report.txt`);
+    assert.match(report, /taken for a correction of a\.xml/);
+    feed.configure({ start_over: Number(report.match(/start_over = (\d+)/)[1]) });
+    await feed.send("a.xml", shop(GOOD, "next day"));
+    assert.equal(feed.taken(), "5 6 7 8 1 2 3 4 5 6 7 8");
+  });
+
+  await test.step("once its name has been used again, a file that shares one record goes whole", async () => {
+    await using feed = await halfPosted();
+    for (const ids of [[11, 12], [1, 22, 23]]) await feed.send("a.xml", shop(ids));
+    assert.equal(feed.taken(), "11 12 1 22 23");
+  });
+
+  await test.step("a repeat of the last delivery is reported if half of another file has gone since", async () => {
+    await using feed = await site.feed();
+    for (const ids of [[11, 12], BAD]) await feed.send("a.xml", shop(ids));
+    await feed.send("b.xml", shop([11, 12]));
+    assert.match(hub.download(`${feed.folder}/processed/b.xml.report.txt`), /not posted\. Part of a\.xml has been/);
+  });
+
   await test.step("JSON parts are resumed by their records too", async () => {
     await using feed = await halfPosted({ max_records: 4 }, { format: "json", wrap: "items" });
     await feed.send("a.xml", shop([1, 0, 2, 3, 5, 4, 6, 7]));
@@ -198,6 +248,8 @@ Deno.test("posting", async (test) => {
     assert.equal(feed.taken(), "1 2 3 4 7 8");
     assert.match(hub.download(`${feed.folder}/processed/a.xml.report.txt`), /refused part 3 of 4\.\s*$/);
 
+    feed.name = "new-name";
+    feed.configure();
     const refused = (...args) => hub.run("refused", "--feed", feed.name, "--json", ...args);
     const [{ name, answer }] = (await refused("--out", "mend")).json;
     assert.match(answer, /422.*No such id/);
@@ -212,6 +264,17 @@ Deno.test("posting", async (test) => {
     await using feed = await site.feed({}, { on_refusal: "continue" });
     for (const ids of [["bad"], [1, 2]]) await feed.send("a.xml", shop(ids));
     assert.equal((await site.database.sql`select from filehub_receipts where refusal is not null`).count, 1);
+  });
+
+  await test.step("so does a file that may be no correction, though it shares records", async () => {
+    await using feed = await site.feed({}, { on_refusal: "continue" });
+    await feed.send("a.xml", shop(BAD));
+    for (const made of ["week 2", "week 3"]) await feed.send(`${made}.xml`, shop([1, 2, 3, 4, 9], made));
+    assert.equal(feed.taken(), "1 2 3 4 7 8 9 1 2 3 4 9");
+    const kept = await site.database.sql`
+      select from filehub_receipts join filehub_postings on id = posting_id
+      where feed = ${feed.name} and refusal is not null`;
+    assert.deepEqual([kept.count, await isOpen(feed)], [1, [true, true, false]]);
   });
 
   await test.step("requests_per_second binds parts in flight together", async () => {

@@ -1,11 +1,16 @@
 /** The statements on postings and their receipts, which sql/007-postings.sql describes. */
+import { hash } from "node:crypto";
 import type { Sql } from "../../database/database.ts";
 import type { ClaimedFile } from "../../ledger/deliveries.ts";
+import type { Feed } from "../../settings/feed.ts";
+import type { Settings } from "../../settings/settings.ts";
 import type { FileParts } from "../file-parts.ts";
 
 /** For this long, a file of any name can continue a posting. After that, only one of the same name can. */
 const ANY_NAME_DAYS = 30;
 const KEPT_DAYS = 400;
+/** After this long, a file of the same name may well be the next day's. */
+const RECENT_HOURS = 12;
 
 /** A feed's name, and what it can be known by once that has changed. */
 export interface Route {
@@ -27,6 +32,12 @@ export interface PostingRow {
   parts: number;
   records: number | null;
   digest: string | null;
+  presumedOriginal: string | null;
+  /** Whether the receiver has any of its records. */
+  hasBegun: boolean;
+  isRecent: boolean;
+  /** Whether a later file of its name was delivered, so that the name no longer marks a correction. */
+  isNameReused: boolean;
 }
 
 export interface Receipt {
@@ -39,16 +50,32 @@ export interface Receipt {
   refused?: { body: Uint8Array; answer: string };
 }
 
+export function routeOf(settings: Settings, feed: Feed, destination: string): Route {
+  const { url } = settings.server(feed.server);
+  const server = "folder" in url ? url.folder : url.username + url.host + url.pathname;
+  const source = hash("sha256", `${server} ${feed.path}`);
+  return { feed: feed.name, source, destination, allFeeds: settings.feedNames("transform") };
+}
+
 /** The feed's last delivery, and the unfinished postings that the file might continue, the latest first. */
 export async function postingsFor(sql: Sql, route: Route, file: ClaimedFile): Promise<PostingRow[]> {
   return await sql<PostingRow[]>`
     select id, arrival_id as "arrivalId", started_over as "startedOver", destination, file_name as "fileName",
-      file_sha256 as "fileSha256", seed, parts, records::float8, digest
-    from filehub_postings p
+      file_sha256 as "fileSha256", seed, parts, records::float8, digest, presumed_original as "presumedOriginal",
+      has_begun as "hasBegun", attempted_at > now() - make_interval(hours => ${RECENT_HOURS}) as "isRecent",
+      digest is null and exists (
+        select from filehub_arrivals a
+        where lower(a.name) = lower(p.file_name) and a.feed in (p.feed, ${route.feed}) and a.id > p.arrival_id
+          and a.outcome = 'processed' and a.decided_at > p.attempted_at
+      ) as "isNameReused"
+    from filehub_postings p, lateral (
+      select digest is not null or exists (
+        select from filehub_receipts where posting_id = p.id and (acknowledged or fingerprints is not null)
+      ) as has_begun
+    ) progress
     where ${isOnRoute(sql, route)} and (
       digest is not null or file_name = ${file.name} or file_sha256 = ${file.sha256}
-      or attempted_at > now() - make_interval(days => ${ANY_NAME_DAYS})
-        and exists (select from filehub_receipts where posting_id = p.id and (acknowledged or fingerprints is not null))
+      or attempted_at > now() - make_interval(days => ${ANY_NAME_DAYS}) and has_begun
     )
     order by attempted_at desc, id desc`;
 }
@@ -69,9 +96,22 @@ export async function savePosting(
   { feed, source, destination }: Route,
   file: ClaimedFile,
   parts: FileParts,
-  { id, seed, startedOver }: { id?: string; seed: string; startedOver?: number },
+  { id, seed, startedOver, presumedOriginal }: {
+    id?: string;
+    seed: string;
+    startedOver?: number;
+    presumedOriginal?: string;
+  },
 ): Promise<string> {
-  const attempt = { feed, source, destination, file_name: file.name, file_sha256: file.sha256, parts: parts.count };
+  const attempt = {
+    feed,
+    source,
+    destination,
+    file_name: file.name,
+    file_sha256: file.sha256,
+    parts: parts.count,
+    presumed_original: presumedOriginal ?? null,
+  };
   if (id) return await sql`update filehub_postings set ${sql(attempt)}, attempted_at = now() where id = ${id}`, id;
   const row = { ...attempt, seed, arrival_id: file.id, started_over: startedOver ?? null };
   return (await sql`insert into filehub_postings ${sql(row)} returning id`)[0].id;
@@ -94,6 +134,14 @@ export async function forgetPostings(sql: Sql, postings: PostingRow[]): Promise<
   await sql`delete from filehub_postings where id = any (${postings.map(({ id }) => id)}::bigint[])`;
 }
 
+/** No file will continue these postings, but their refused parts can still be sent alone. */
+export async function forgetRecords(sql: Sql, postings: PostingRow[]): Promise<void> {
+  if (postings.length === 0) return;
+  await sql`
+    update filehub_receipts set sha256 = '', fingerprints = ''
+    where posting_id = any (${postings.map(({ id }) => id)}::bigint[])`;
+}
+
 /** Makes it the feed's last delivery. Without a `digest`, it stays unfinished, for the sake of its refused parts. */
 export async function closePosting(
   sql: Sql,
@@ -108,9 +156,11 @@ export async function closePosting(
     ), receipts as (
       delete from filehub_receipts where posting_id = ${id} and ${digest !== null}
     )
-    update filehub_postings set arrival_id = ${arrivalId}, records = ${records}, digest = ${digest} where id = ${id}`;
+    update filehub_postings
+    set arrival_id = ${arrivalId}, records = ${records}, digest = ${digest}, presumed_original = null
+    where id = ${id}`;
 }
 
-function isOnRoute(sql: Sql, { feed, source, destination, allFeeds }: Route): ReturnType<Sql["unsafe"]> {
+export function isOnRoute(sql: Sql, { feed, source, destination, allFeeds }: Route): ReturnType<Sql["unsafe"]> {
   return sql`(feed = ${feed} or source = ${source} and destination = ${destination} and feed <> all (${allFeeds}::text[]))`;
 }

@@ -5,7 +5,7 @@ import { Refusal } from "../../destinations/http.ts";
 import { reasonOf } from "../../errors.ts";
 import { resolveProblems } from "../../ledger/problems.ts";
 import { fingerprintsOf, joined, type PartLayout } from "./fingerprints.ts";
-import { receiptsOf, saveReceipt } from "./ledger.ts";
+import { isOnRoute, receiptsOf, type Route, saveReceipt } from "./ledger.ts";
 import { type Part, partName, type Receiver } from "./receiver.ts";
 
 export interface RefusedPart extends Pick<Part, "fileName" | "seed" | "number" | "of"> {
@@ -16,12 +16,13 @@ export interface RefusedPart extends Pick<Part, "fileName" | "seed" | "number" |
   arrivalId: string;
 }
 
-export async function refusedParts(sql: Sql, feed: string, { json }: PartLayout): Promise<RefusedPart[]> {
+/** Given a route, and not just a name, it also finds those that were kept under the feed's old name. */
+export async function refusedParts(sql: Sql, feed: Route | string, { json }: PartLayout): Promise<RefusedPart[]> {
   const parts = await sql<Omit<RefusedPart, "name">[]>`
     select file_name as "fileName", seed, part as number, parts as "of", refusal as answer, id as "postingId",
       arrival_id as "arrivalId"
     from filehub_postings join filehub_receipts on posting_id = id
-    where feed = ${feed} and refusal is not null
+    where ${typeof feed === "string" ? sql`feed = ${feed}` : isOnRoute(sql, feed)} and refusal is not null
     order by id, part`;
   return parts.map((part) => ({ ...part, name: partName(part, json ? "json" : "xml") }));
 }

@@ -20,6 +20,8 @@ export interface Resumption {
   receipts?: Receipt[];
   /** Whether the receipts differ from those that are stored. */
   isRecut?: boolean;
+  /** Whether it may as well be an unrelated file, such as the next day's, that has some of the same records. */
+  isDoubtful?: boolean;
 }
 
 interface Unfinished {
@@ -29,20 +31,24 @@ interface Unfinished {
   delivered: Receipt[];
 }
 
+/** `postings` has the latest first, and includes the last finished one. */
 export async function findResumption(
   sql: Sql,
   postings: PostingRow[],
   candidate: Candidate,
 ): Promise<Resumption | undefined> {
   const all: Unfinished[] = [];
-  for (const posting of postings) {
+  for (const posting of postings.filter(({ digest }) => !digest)) {
     const receipts = await receiptsOf(sql, posting.id);
     const delivered = receipts.filter(({ acknowledged, fingerprints }) => acknowledged || fingerprints);
     all.push({ posting, receipts, delivered });
   }
   const begun = all.filter(({ delivered }) => delivered.length > 0);
   const same = begun.find(({ delivered }) => delivered.every((receipt) => isUnchanged(receipt, candidate.parts)));
-  if (same) return asItIs(same);
+  if (same) {
+    const isOvertaken = postings.slice(0, postings.indexOf(same.posting)).some(({ hasBegun }) => hasBegun);
+    return { ...asItIs(same), isDoubtful: isOvertaken && !hasItsName(same.posting, candidate.file) };
+  }
 
   const inDoubt = begun.filter((earlier) => !isFingerprinted(earlier) && mayContinue(earlier, candidate));
   if (inDoubt.length > 0) return { postings: inDoubt.map(({ posting }) => posting) };
@@ -64,8 +70,12 @@ function isFingerprinted({ delivered }: Unfinished): boolean {
   return delivered.every(({ fingerprints }) => fingerprints);
 }
 
-function isSameFile({ fileName, fileSha256 }: PostingRow, file: ClaimedFile): boolean {
-  return fileName === file.name || fileSha256 === file.sha256;
+function hasItsName({ fileName, isNameReused }: PostingRow, file: ClaimedFile): boolean {
+  return fileName === file.name && !isNameReused;
+}
+
+function isSameFile(posting: PostingRow, file: ClaimedFile): boolean {
+  return posting.fileName === file.name || posting.fileSha256 === file.sha256;
 }
 
 /** A posting that went through all its parts is left to the operator, since it keeps those that were refused. */
@@ -92,12 +102,18 @@ async function matchRecords(unfinished: Unfinished[], candidate: Candidate): Pro
   if (changed) return { postings: [changed.posting] };
 
   // An unrelated file may share a few records by chance, and must not lose them.
+  const sharesMost = (search: Unfinished & { shared: number }): boolean =>
+    search.shared > Math.min(sizeOf(search), parts.records) / 2;
   const continued = searches.filter((search) =>
-    search.shared > (search.posting.fileName === file.name ? 0 : Math.min(sizeOf(search), parts.records) / 2)
+    sharesMost(search) || (search.shared > 0 && hasItsName(search.posting, file))
   );
   if (continued.length === 0) return undefined;
   const postings = continued.map(({ posting }) => posting);
-  return { postings, receipts: await recutReceipts(continued, candidate), isRecut: true };
+  // Another header may be a new time stamp, or the only sign that these are another week's records.
+  const isDoubtful = !continued.every((search) =>
+    hasItsName(search.posting, file) && search.posting.isRecent && sharesMost(search)
+  );
+  return { postings, receipts: await recutReceipts(continued, candidate), isRecut: true, isDoubtful };
 }
 
 /** What this file lacks is forgotten, so that a record that changes, and later changes back, is sent each time. */
