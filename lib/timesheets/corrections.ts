@@ -4,7 +4,7 @@ import type { Entry } from "./entries.ts";
 import { type History, type PublishedRow, revisionsOf, stands } from "./history.ts";
 import { isSameHours } from "./hours.ts";
 import type { Overlap } from "./overlap.ts";
-import type { Row } from "./row.ts";
+import { type Row, siteKey } from "./row.ts";
 
 export interface Correction {
   row: Entry;
@@ -65,7 +65,9 @@ function movedRows(added: Entry[], lacked: PublishedRow[], overlap: Overlap): Co
   const isInside = ({ date }: PublishedRow): boolean => covers(overlap.period, date);
   const [lost, gained] = [byContractor(lacked), byContractor(added)];
   const hasLostTwin = ({ contractor, hours, site }: Entry): boolean =>
-    lost.get(contractor)?.some((row) => isInside(row) && row.hours === hours && row.site === site) ?? false;
+    lost.get(contractor)?.some((row) =>
+      isInside(row) && isSameHours(row.hours, hours) && siteKey(row.site) === siteKey(site)
+    ) ?? false;
   // A day that the earlier file did not cover is simply the next day, unless each of its rows has left another.
   const byDate = [...Map.groupBy(added, ({ date }) => date)];
   const targets = new Set(

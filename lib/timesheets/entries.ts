@@ -17,6 +17,9 @@ import { readClockTime, type Shift } from "./shifts.ts";
 
 const MAX_SITE_LENGTH = 200;
 const SETTINGS = { dateOrder: "date_order", decimalMark: "decimal_mark" };
+const WEEKDAY = /^(mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(day)?\.?$/i;
+const NEARLY_A_DATE =
+  /\d\D+\d|\d{5}|^(?=.*\d).*(?<![a-z])(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|mon|tue|wed|thu|fri|sat|sun)(?![a-z])/i;
 const NO_TIME: Duration = { seconds: Decimal.ZERO, hours: "" };
 
 /** Work as the file states it: a row, or one day's cell in it. What could not be read is empty. */
@@ -32,6 +35,7 @@ export class EntryReader {
   readonly fields: Fields<string>;
   /** A file has few different hours, each many times. */
   private readonly durations = new Map<string, Duration | BadValue>();
+  private unmappedDays?: string[];
   private datedColumns?: [column: string, date: string][];
 
   constructor(private readonly document: Document, private readonly rules: Rules) {
@@ -113,6 +117,7 @@ export class EntryReader {
 
   /** An entry for each day's cell that is filled. */
   private readDays(record: PlacedRecord, row: Entry): Entry[] {
+    this.assertNoOtherDay(record, row.place);
     return this.dayColumns(row.date).flatMap(([column, date]) => {
       const [value, place] = [record.text(column), { ...row.place, column }];
       if (value === "" || value === "-") return [];
@@ -121,6 +126,16 @@ export class EntryReader {
         ? { ...row, date, place, problems: [...row.problems, { ...place, value, message: time.message }] }
         : { ...row, ...time, date, place, problems: [...row.problems] };
     });
+  }
+
+  /** A Saturday that the vendor has added to its sheet would otherwise go unpaid. */
+  private assertNoOtherDay(record: PlacedRecord, place: Place): void {
+    this.unmappedDays ??= unmappedDays(this.fields.findings.headings ?? [], this.rules.mapper.days!);
+    for (const column of this.unmappedDays) {
+      const value = record.text(column);
+      if (!/[1-9]/.test(value)) continue;
+      throw Rejection.of({ ...place, column, value, message: "is under a day that the mapper's days do not list" });
+    }
   }
 
   private dayColumns(rowDate: string): [column: string, date: string][] {
@@ -148,13 +163,19 @@ export class EntryReader {
 
 /** A heading that only nearly is a date stops the file, since to pass over it would leave a day unpaid. */
 function datedColumns(headings: string[], read: (text: string) => string | BadValue): [string, string][] {
-  const columns = headings.filter((heading) => /\d\D+\d|\d{5}/.test(heading)).map((heading): [string, string] => {
+  const columns = headings.filter((heading) => NEARLY_A_DATE.test(heading)).map((heading): [string, string] => {
     const date = read(heading);
     if (date instanceof BadValue) throw Rejection.of({ at: "the headings", value: heading, message: date.message });
     return [heading, date];
   });
   if (columns.length === 0) throw new Rejection("No column has a date with its year as its heading");
   return columns;
+}
+
+function unmappedDays(headings: string[], days: Record<string, number> | "dated"): string[] {
+  const dayOf = (heading: string): string => heading.trim().slice(0, 3).toLowerCase();
+  const mapped = days === "dated" ? [] : Object.keys(days).map(dayOf);
+  return headings.filter((heading) => WEEKDAY.test(heading.trim()) && !mapped.includes(dayOf(heading)));
 }
 
 function readSite(text: string): string | BadValue {

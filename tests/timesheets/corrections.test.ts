@@ -33,6 +33,7 @@ const CORRECTIONS = {
   "a date before the others": ["A1 B2 C2", "A2 B2 C2"],
   "a date after the others": ["A3 B2 C2", "A2 B2 C2"],
   "a date moved to a day that was not covered": ["A2 B2 C2", "A3 B2 C2"],
+  "a date moved, and its site retyped": ["A2@x B2 C2", "A3 B2 C2"],
   "the whole crew's date, in a longer file": ["A1 B1 A3 B3", "A2 B2 A3 B3"],
   "a date and a site": ["A1 B2 C2", "A2@Y B2 C2"],
   "a date in a rolling week": ["A1 B1 A2 B2 B3 B4", "A3 B2 B3 B4 A5 B5", "A1 B1 A3 B2 B3 B4 A5 B5"],

@@ -100,6 +100,10 @@ Deno.test("a row for each contractor and a column for each day", async () => {
     expected.slice(0, 3),
   );
   await assert.rejects(preview(dated, headed("2024-01-01,02/01/2024,2024-01-03")), /"02\/01\/2024" could be/);
+  await assert.rejects(preview(dated, headed("2024-01-01,2-Jan,2024-01-03")), /"2-Jan"/);
+  const withSaturday = (hours) => preview(named, ["Who,Week,Site,Mon,Tue,Wed,Saturday", `A,2024-01-01,X,8,,,${hours}`]);
+  assert.deepEqual(await withSaturday("0:00"), expected.slice(0, 1));
+  await assert.rejects(withSaturday(4), /column Saturday: "4" is under a day that the mapper's days do not list/);
 });
 
 Deno.test("JSON and XML are read through the same mapper", async () => {
