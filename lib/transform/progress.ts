@@ -9,8 +9,9 @@ const MAX_MESSAGE_LENGTH = 2000;
 
 /** How far one file has come: a bar on a terminal, and a log line every few seconds elsewhere. */
 export class Progress implements Observer, Disposable {
-  #stage?: { name: string; unit: string; bar?: SingleBar };
-  #lastLine = 0;
+  /** Some files are checked before it is known how they will be transformed. */
+  #stage: { name: string; unit: string; bar?: SingleBar } = { name: "Checking", unit: "bytes" };
+  #lastLine = performance.now();
   #messages = 0;
 
   constructor(private readonly subject: { feed: string; file: string }) {}
@@ -20,7 +21,7 @@ export class Progress implements Observer, Disposable {
   }
 
   start(name: string, unit: string, details: object): void {
-    this.#stage?.bar?.stop();
+    this.#stage.bar?.stop();
     log.info(name, { ...this.subject, ...details });
     const format = `${name} {bar} {percentage}%  {value}/{total} ${unit}`;
     const bar = Deno.stderr.isTerminal() ? new SingleBar({ format, clearOnComplete: true, linewrap: true }) : undefined;
@@ -30,7 +31,7 @@ export class Progress implements Observer, Disposable {
   }
 
   advance(done: number, total: number): void {
-    const { name, unit, bar } = this.#stage!;
+    const { name, unit, bar } = this.#stage;
     bar?.setTotal(total);
     if (bar) return bar.update(done);
     if (performance.now() - this.#lastLine < LINE_INTERVAL_MS) return;
@@ -44,6 +45,6 @@ export class Progress implements Observer, Disposable {
   }
 
   [Symbol.dispose](): void {
-    this.#stage?.bar?.stop();
+    this.#stage.bar?.stop();
   }
 }
