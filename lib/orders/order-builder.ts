@@ -1,12 +1,13 @@
 /** The rules that orders follow in any format, and what becomes of a file that breaks them. */
 import { CutShort, type Problem, Problems, Rejection } from "../errors.ts";
-import { counted, quote } from "../text.ts";
+import { counted, detached, quote } from "../text.ts";
 import { isTotalsLabel } from "../formats/totals.ts";
 import type { PlacedRecord } from "../formats/format.ts";
 import type { FieldReader } from "./field-reader.ts";
 import type { Action, OrderPiece } from "./order.ts";
 import { isWhole, type OpenOrder, OrderBook, totalOf } from "./order-book.ts";
 import { mergeHead, readHead, RepeatedHead } from "./order-head.ts";
+import { SpillingMap } from "./spilling-map.ts";
 
 /** Stands in for an order's unreadable currency, so that the problems of its lines are reported too. */
 const NO_CURRENCY = "XXX";
@@ -22,6 +23,7 @@ export class OrderBuilder implements Disposable {
   passedOver = 0;
   lineCount = 0;
   private book: OrderBook;
+  private skippedOrders = new SpillingMap();
   /** The order that the next line belongs to, unless it is a row that names another, and that order's action. */
   private orderId?: string;
   private action?: Action | "skip";
@@ -29,6 +31,7 @@ export class OrderBuilder implements Disposable {
   private bareHead?: PlacedRecord;
   /** The cells of the row above, if its order is not known. */
   private strayCells?: string[];
+  private hasDeletedRows = false;
   private readonly repeatedHead: RepeatedHead;
 
   constructor(readonly fields: FieldReader, supplier: string, private skipsBadRows: boolean) {
@@ -64,12 +67,9 @@ export class OrderBuilder implements Disposable {
     if (this.repeatedHead.isIn(record)) return this.line(record, this.book.find(this.orderId!));
     const goesOn = this.action !== undefined && fields.isBlank(record, "orderId");
     const hasAction = fields.has(record, "action");
-    const isSkipped = this.action === "skip" && (goesOn || fields.text(record, "orderId") === above);
-    if (hasAction || !(goesOn || isSkipped)) this.action = fields.action(record);
-    if (this.action === "skip") {
-      if (!goesOn) this.orderId = String(fields.text(record, "orderId"));
-      return void this.passedOver++;
-    }
+    if (hasAction || !goesOn) this.action = fields.action(record);
+    if (!hasAction && !goesOn && this.passedOver > 0 && this.isOfSkippedOrder(record)) this.action = "skip";
+    if (this.action === "skip") return this.skip(goesOn ? above : String(fields.text(record, "orderId")));
     if (!goesOn || !above) this.orderId = fields.orderId(record);
     if (!this.orderId) this.blameStrayRow(record, above);
     else if (this.strayCells) {
@@ -81,6 +81,20 @@ export class OrderBuilder implements Disposable {
     const order = this.order(record, known);
     if (order && fields.problems.length + this.problems.count === 0) this.repeatedHead.remember(record);
     this.line(record, order);
+  }
+
+  /** Later rows that state no action do as their order's first row did, wherever they stand. */
+  private skip(orderId = ""): void {
+    this.passedOver++;
+    this.orderId = orderId;
+    const known = this.book.find(orderId);
+    if (known) this.action = known.action;
+    else this.skippedOrders.set(detached(orderId), "");
+  }
+
+  private isOfSkippedOrder(record: PlacedRecord): boolean {
+    const orderId = String(this.fields.text(record, "orderId"));
+    return this.skippedOrders.get(orderId) !== undefined && !this.book.find(orderId);
   }
 
   /** A row whose cells cannot be trusted may belong to the order that it seems to name, or to a neighbour's. */
@@ -140,7 +154,10 @@ export class OrderBuilder implements Disposable {
   private line(record: PlacedRecord, order: OpenOrder | undefined): void {
     const { fields, action } = this;
     const currency = order?.currency ?? NO_CURRENCY;
-    const hasLine = action !== undefined && action !== "cancel";
+    let hasLine = action !== undefined && action !== "cancel";
+    if (hasLine && action !== "change" && record.role === "row" && fields.isDeleted(record)) {
+      [hasLine, this.hasDeletedRows] = [false, true];
+    }
     const read = hasLine &&
       (action === "change" ? fields.changedLine(record, currency) : fields.line(record, currency));
     if (fields.problems.length > 0) return this.badRow(fields.problems.splice(0), this.orderId);
@@ -166,6 +183,7 @@ export class OrderBuilder implements Disposable {
   finish(): void {
     this.endHead();
     this.problems.addAll(this.fields.doubts());
+    if (this.problems.count === 0 && this.hasDeletedRows) this.checkLinesLeft();
     if (this.problems.count === 0 && this.fields.mapper.fields.orderTotal) this.checkControlSums();
     if (this.problems.count > 0) throw Rejection.of(this.problems);
     if (this.orderCount > 0 || (this.passedOver > 0 && this.skippedRows === 0) || this.fields.findings.isEmptyDay) {
@@ -178,6 +196,15 @@ export class OrderBuilder implements Disposable {
 
   [Symbol.dispose](): void {
     this.book[Symbol.dispose]();
+    this.skippedOrders[Symbol.dispose]();
+  }
+
+  /** An order with no line has no piece, so it would pass unnoticed. */
+  private checkLinesLeft(): void {
+    for (const { orderId, start, index, isIncomplete } of this.book.all()) {
+      if (index !== undefined || isIncomplete) continue;
+      this.problems.add({ at: start, message: `order ${quote(orderId)} has only deleted lines; cancel it instead` });
+    }
   }
 
   /** That of a `change` is checked when it is applied. */

@@ -141,6 +141,20 @@ test("ubl", FILES.ubl, [
     'PriceAmount currencyID="SEK"',
     /^rejected: .*is EUR, but a line is priced in SEK/,
   ],
+  "a factor between the units": [
+    "</cac:Price>",
+    "<cbc:OrderableUnitFactorRate>12</cbc:OrderableUnitFactorRate>$&",
+    /^rejected: .*OrderableUnitFactorRate/,
+  ],
+  "a currency that only a later line names": [
+    /.*DocumentCurrencyCode.*/,
+    "",
+    /<cac:Anticipated[^]*?Total>[^]*?Total>/,
+    "",
+    /<cac:Price>[^]*?<\/cac:Price>/,
+    "",
+    /^rejected: [^]*not named, but a line is priced in EUR/,
+  ],
   "an allowance and no line amount": [/.*45\.00.*/, "", /4\.00 \| 45\.00/],
   "a base quantity in another unit": [
     'BaseQuantity unitCode="C62"',
@@ -188,6 +202,25 @@ test("cxml", FILES.cxml, [
   "shipping": ["</Total>", '$&<Shipping><Money currency="USD">9.90</Money></Shipping>', /USD \| 9\.90 \| 1279\.90/],
   "a group that is priced as one": [...group('compositeItemType="groupLevel"'), /USD \| 1250\.00/],
   "a group that is priced by its members": [...group('compositeItemType="itemLevel"'), /USD \| 20\.00/],
+  "a group with no members to price it": [
+    'lineNumber="1"',
+    '$& compositeItemType="itemLevel"',
+    /^rejected: .*has none/,
+  ],
+  "a group with no price to charge": [
+    ...group('compositeItemType="groupLevel"'),
+    ">625.00<",
+    ">0<",
+    /^rejected: .*has none/,
+  ],
+  "a blocked item": ['lineNumber="2"', '$& operation="block"', /^rejected: .*operation is "block"/],
+  "an item's shipping, with 0 for the order": [
+    "</Total>",
+    '$&<Shipping><Money currency="USD">0.00</Money></Shipping>',
+    "</ItemDetail>",
+    '$&<Shipping><Money currency="USD">9.90</Money></Shipping>',
+    /USD \| 0\.00 \| 1279\.90/,
+  ],
   "a group that is priced twice": [...group(""), /^rejected: .*no compositeItemType/],
 });
 
@@ -195,6 +228,7 @@ test("idoc", FILES.idoc, [
   "4500007003 | 2026-06-23 | EUR | 32.50 | Plant North, Werkweg 1, 24103, Kiel, DE | 1000",
   "00010 | 000731 | Paper bags | 500 | PCE | 0.065 | 32.50 | M-4711 | 2026-06-30",
 ], {
+  "a currency on the line alone": [/<CURCY>EUR<\/CURCY>/g, "", "<MENGE>", "<CURCY>CHF</CURCY>$&", /\| CHF \| 32\.50/],
   "a confirmation": [">ORDERS<", ">ORDRSP<", /^rejected: .*"ORDRSP"/],
   "a test": ["<MESTYP>", "<TEST>X</TEST>$&", /^rejected: .*test IDoc/],
   "a price in another unit": ["<PMENE>PCE", "<PMENE>KGM", /^rejected: .*another unit/],
@@ -205,6 +239,13 @@ test("opentrans", FILES.opentrans, [
   "PO-7004 | 2026-06-23 | 2026-06-30 | EUR | 32.50 | Office West, 50667, Köln",
   "1 | 000731 | Paper bags | 500 | C62 | 0.065 | 32.50",
 ], {
+  "a currency on the line alone": [
+    /<(\w+:)?CURRENCY>.*?CURRENCY>/,
+    "",
+    "</PRODUCT_PRICE_FIX>",
+    "<PRICE_CURRENCY>CHF</PRICE_CURRENCY>$&",
+    /\| CHF \| 32\.50/,
+  ],
   "a decimal comma": ["6.50", "6,50", /0\.065 \| 32\.50$/],
   "thousands or a fraction": [">500<", ">1,250<", /^rejected: .*could be 1250 or 1\.25/],
   "version 1.0": [

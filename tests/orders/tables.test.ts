@@ -263,3 +263,34 @@ Deno.test("a table's keys are checked when the mapper loads", async () => {
     await assert.rejects(load(JSON.stringify({ ...greenfield, ...keys })), { name: "SettingsError", message });
   }
 });
+
+const PRICED = {
+  supplier: "MILL",
+  format: "csv",
+  fields: {
+    orderId: "id",
+    action: "do",
+    orderDate: { value: "2026-06-23" },
+    currency: { value: "EUR" },
+    sku: "sku",
+    quantity: { value: 1 },
+    unitPrice: "Price €",
+  },
+};
+
+Deno.test("a row with no action follows its order's first row, whatever was skipped in between", async () => {
+  const rows = ["T,skip,T1", "A,,A1", "A,skip,A2", "A,,A3", ",skip,A4", ",,A5", "T,,T2", ",,T3", "B,,B1"];
+  const { orders } = await read(PRICED, `id,do,sku,Price\n${rows.map((row) => `${row},2\n`).join("")}`);
+  assert.deepEqual(orders.map(({ lines }) => lines.map(({ sku }) => sku).join()), ["A1,A3,A5", "B1"]);
+});
+
+Deno.test("a heading with another currency's sign is another column", async () => {
+  assert.match(await reportOf(PRICED, "id,do,sku,Price (£)\nA,,A1,2\n"), /missing column: Price €/);
+});
+
+Deno.test("a whole order leaves out the rows that it marks as deleted, but needs another", async () => {
+  const mapper = { ...PRICED, fields: { ...PRICED.fields, lineAction: "line" } };
+  const file = "id,do,line,sku,Price\nA,replace,delete,A1,2\nA,replace,,A2,3\n";
+  assert.equal((await read(mapper, file)).orders[0].orderTotal, "3.00");
+  assert.match(await reportOf(mapper, `${file}B,replace,delete,B1,2\n`), /order "B" has only deleted lines/);
+});

@@ -156,6 +156,7 @@ export async function orderLifeSuite(t, hub, desk) {
       [{ line: 1, lineAction: "add", sku: "X", qty: 1, price: 1 }, /is there already/],
       [{ line: 1, lineAction: "delete", sku: "X" }, /is for "A", not "X"/],
       [{ line: 1, unit: "BOX" }, /another product or unit, but no price/],
+      [{ line: 1, unit: "BOX", price: 24 }, /another unit, but no quantity/],
       [{ qty: 1 }, /a changed line needs its id/],
     ];
     for (const [index, [line]] of refusals.entries()) desk.upload(`e4-${index}.csv`, [change("E1", line)]);

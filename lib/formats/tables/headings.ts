@@ -68,6 +68,9 @@ export class Headings {
     if (alike.length === 0) throw this.lacking([name]);
     const exact = alike.length === 1 ? alike : alike.filter((heading) => wordsOf(heading) === wordsOf(name));
     if (exact.length !== 1) throw this.repeated(exact[1] ?? alike[1]);
+    const [wanted, found] = [name, exact[0]].map((heading) => heading.match(/\p{Sc}/u)?.[0]);
+    // A currency's sign is no mere punctuation: "Price €" is not "Price £".
+    if (wanted && found && wanted !== found) throw this.lacking([name]);
     return this.names.indexOf(exact[0]);
   }
 

@@ -96,9 +96,10 @@ export function signed(amount: Decimal, isCharge: boolean): Decimal {
   return amount.isNegative ? amount : amount.neg();
 }
 
+/** An order that names none would get the feed's, whatever its parts say. */
 export function sameCurrency(ofOrder: string, ofPart: string, part = "a line"): void {
-  if (ofOrder && ofPart && ofOrder !== ofPart) {
-    refuse(`the order's currency is ${ofOrder}, but ${part} is priced in ${ofPart}`);
+  if (ofPart && ofOrder !== ofPart) {
+    refuse(`the order's currency is ${ofOrder || "not named"}, but ${part} is priced in ${ofPart}`);
   }
 }
 

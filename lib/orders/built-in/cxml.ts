@@ -18,6 +18,8 @@ import {
 const HEADER = "/cXML/Request/OrderRequest/OrderRequestHeader";
 const PRICE = "ItemDetail/UnitPrice/Money";
 const ACTIONS = { "": "new", new: "new", update: "replace", delete: "cancel" };
+const OPERATIONS = { "": "", delete: "delete" };
+const LEVELS = { "": "", groupLevel: "group", itemLevel: "members" };
 
 export default builtIn({
   format: "xml",
@@ -42,7 +44,7 @@ export default builtIn({
       ]),
 
     lineId: "@lineNumber",
-    lineAction: (item) => item.text("@operation") === "delete" ? "delete" : "",
+    lineAction: (item) => meaning(OPERATIONS, item.text("@operation"), "the item's operation"),
     sku(item) {
       const code = item.text("ItemID/SupplierPartID");
       // That is what buyers' systems write for an item from outside the catalogue.
@@ -57,7 +59,7 @@ export default builtIn({
     // Shipping is stated for the order or for its items. Where both have it, the order's is their sum.
     lineTotal(item) {
       const shipping = item.all("Shipping").map(moneyIn).filter((amount) => !amount.eq(0));
-      if (shipping.length === 0 || item.text(`${HEADER}/Shipping/Money`)) return "";
+      if (shipping.length === 0 || !isZero(item.text(`${HEADER}/Shipping/Money`))) return "";
       return sum([lineAmount(item.text("@quantity"), priceOf(item), priceQuantityOf(item)), ...shipping]);
     },
   },
@@ -85,19 +87,23 @@ function priceOf(item: SourceRecord): string | null {
 
 /** A composite item is charged either as a group or by its members, though both may show a price. */
 function isPricedElsewhere(item: SourceRecord): boolean {
-  if (item.text("@compositeItemType") === "itemLevel") return true;
+  if (levelOf(item) === "members") {
+    if (itemsWith(item, "parentLineNumber", item.text("@lineNumber")).length > 0) return true;
+    refuse("is that of an item group which is priced by its members, but has none");
+  }
   let member = item;
   for (const seen = new Set<string>();;) {
     const number = member.text("@parentLineNumber");
     if (number === "") return false;
-    const [group] = /^[\w.-]+$/.test(number) && !seen.has(number)
-      ? item.all(`../ItemOut[@lineNumber='${number}']`)
-      : [];
+    const [group] = seen.has(number) ? [] : itemsWith(item, "lineNumber", number);
     if (!group) refuse("is that of a member of an item group which the order lacks");
-    const level = group.text("@compositeItemType");
-    if (level === "groupLevel") return true;
-    if (level === "" && !decimal(group.text(PRICE) || "0").eq(0)) {
-      if (decimal(item.text(PRICE) || "0").eq(0)) return true;
+    const level = levelOf(group);
+    if (level === "group") {
+      if (isZero(item.text(PRICE)) || !isZero(group.text(PRICE)) || group.has("@parentLineNumber")) return true;
+      refuse(`is given for this item, but its group, line ${number}, is to be charged and has none`);
+    }
+    if (level === "" && !isZero(group.text(PRICE))) {
+      if (isZero(item.text(PRICE))) return true;
       refuse(
         `is given for both this item and its group, line ${number}, and no compositeItemType says which is charged`,
       );
@@ -105,6 +111,18 @@ function isPricedElsewhere(item: SourceRecord): boolean {
     seen.add(number);
     member = group;
   }
+}
+
+function levelOf(item: SourceRecord): string {
+  return meaning(LEVELS, item.text("@compositeItemType"), "compositeItemType");
+}
+
+function itemsWith(item: SourceRecord, attribute: string, number: string): SourceRecord[] {
+  return /^[\w.-]+$/.test(number) ? item.all(`../ItemOut[@${attribute}='${number}']`) : [];
+}
+
+function isZero(amount: string): boolean {
+  return decimal(amount || "0").eq(0);
 }
 
 function priceQuantityOf(item: SourceRecord): string {

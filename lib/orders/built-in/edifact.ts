@@ -88,7 +88,7 @@ export default builtIn({
     unit: unitOf,
     unitPrice(line) {
       const currency = line.text("CUX/1.2 | PRI/CUX/1.2 | MOA/1.3");
-      if (currency) sameCurrency(line.text("../CUX/1.2") || "not named", currency);
+      if (currency) sameCurrency(line.text("../CUX/1.2"), currency);
       return priceIn(line)?.text("1.2") || null;
     },
     priceQuantity(line) {

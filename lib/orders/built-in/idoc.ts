@@ -1,6 +1,6 @@
 /** SAP's ORDERS05 IDoc as XML, with the message types ORDERS and ORDCHG. */
 import type { SourceRecord } from "../mapper.ts";
-import { builtIn, first, isoDate, joined, meaning, refuse, sameCurrency, sameUnit } from "./common.ts";
+import { builtIn, first, isoDate, joined, meaning, only, refuse, sameCurrency, sameUnit } from "./common.ts";
 
 /** An order's confirmation, ORDRSP, has the same form, and is no order. */
 const MESSAGE_TYPES = { ORDERS: "new", ORDCHG: "change" };
@@ -29,7 +29,7 @@ export default builtIn({
     orderId: (order) => first(order, "E1EDK02[QUALF='001']/BELNR", "E1EDK01/BELNR"),
     orderDate: (order) =>
       isChange(order) ? "" : dateAt(order, "E1EDK02[QUALF='001']/DATUM", "E1EDK03[IDDAT='012']/DATUM"),
-    currency: "E1EDK01/CURCY",
+    currency: (order) => only(order, "E1EDK01/CURCY") || order.text("E1EDP01[1]/CURCY"),
     deliveryDate: (order) => dateAt(order, "E1EDK03[IDDAT='002']/DATUM"),
     // SAP spreads the header's conditions over the lines, and only the order's net value can confirm that.
     orderTotal(order) {
@@ -47,7 +47,7 @@ export default builtIn({
     quantity: "MENGE",
     unit: "MENEE",
     unitPrice(line) {
-      sameCurrency(line.text("../E1EDK01/CURCY"), line.text("CURCY"));
+      sameCurrency(first(line, "../E1EDK01/CURCY", "../E1EDP01[1]/CURCY"), line.text("CURCY"));
       return line.text("VPREI") || null;
     },
     priceQuantity(line) {

@@ -14,6 +14,8 @@ const SELLER_CODE = "PRODUCT_ID/SUPPLIER_PID | ARTICLE_ID/SUPPLIER_AID";
 const GTIN = "PRODUCT_ID/INTERNATIONAL_PID | ARTICLE_ID/INTERNATIONAL_AID | ARTICLE_ID/EAN";
 const BUYER_CODE = "PRODUCT_ID/BUYER_PID | ARTICLE_ID/BUYER_AID";
 
+const currencyOf = (order: SourceRecord): string =>
+  only(order, CURRENCY) || order.text("ORDER_ITEM_LIST/ORDER_ITEM[1]/*/PRICE_CURRENCY");
 const deliveryDateIn = (record: SourceRecord, path: string): string =>
   first(record, `${path}/DELIVERY_START_DATE`, `${path}/DELIVERY_END_DATE`).slice(0, 10);
 
@@ -24,7 +26,7 @@ export default builtIn({
   fields: {
     orderId: `${INFO}/ORDER_ID`,
     orderDate: `${INFO}/ORDER_DATE`,
-    currency: CURRENCY,
+    currency: currencyOf,
     deliveryDate: (order) => deliveryDateIn(order, `${INFO}/DELIVERY_DATE`),
     // TOTAL_AMOUNT is no control sum here, since senders differ on whether it includes tax.
     adjustment: (order) =>
@@ -39,7 +41,7 @@ export default builtIn({
     unit: "ORDER_UNIT",
     unitPrice(item) {
       const currency = item.text(inPrice("PRICE_CURRENCY"));
-      if (currency) sameCurrency(item.all("../..")[0].text(CURRENCY), currency);
+      if (currency) sameCurrency(currencyOf(item.all("../..")[0]), currency);
       if (item.has(inPrice("PRICE_BASE_FIX"))) refuse("is in another unit (PRICE_BASE_FIX), and is not converted");
       return only(item, inPrice("PRICE_AMOUNT")) || null;
     },

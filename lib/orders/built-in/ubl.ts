@@ -10,6 +10,7 @@ import {
   lineAmount,
   meaning,
   only,
+  refuse,
   sameCurrency,
   sameUnit,
   signed,
@@ -61,6 +62,10 @@ export default builtIn({
     priceQuantity(line) {
       const unit = line.text("Quantity/@unitCode");
       if (unit) sameUnit(unit, line.text("Price/BaseQuantity/@unitCode"));
+      const factor = line.text("Price/OrderableUnitFactorRate");
+      if (factor && !decimal(factor).eq(1) && !line.text("LineExtensionAmount")) {
+        refuse("is in another unit than the quantity (OrderableUnitFactorRate), and is not converted");
+      }
       return line.text("Price/BaseQuantity");
     },
     // The allowances under Price only explain how the price came about.
@@ -91,7 +96,13 @@ export default builtIn({
 });
 
 function currencyOf(record: SourceRecord): string {
-  return first(record, "/*/DocumentCurrencyCode", "/*/OrderLine[1]/LineItem/Price/PriceAmount/@currencyID");
+  return first(
+    record,
+    "/*/DocumentCurrencyCode",
+    "/*/OrderLine[1]/LineItem/Price/PriceAmount/@currencyID",
+    "/*/OrderLine[1]/LineItem/LineExtensionAmount/@currencyID",
+    "/*/AnticipatedMonetaryTotal/*/@currencyID",
+  );
 }
 
 function amountAt(record: SourceRecord, path: string, part?: string): string {

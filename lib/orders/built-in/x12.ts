@@ -129,7 +129,7 @@ function quantityOf(line: SourceRecord): string {
 }
 
 function priceOf(line: SourceRecord): string | null {
-  if (line.has("CUR")) sameCurrency(line.text("../CUR/2") || "not named", line.text("CUR/2"));
+  if (line.has("CUR")) sameCurrency(line.text("../CUR/2"), line.text("CUR/2"));
   if (line.all("SLN[3='A' or 8='A']/6").some((price) => !decimal(price.text(".")).eq(0))) {
     refuse("has a sub-line (SLN) whose price is added to it, which is not handled");
   }

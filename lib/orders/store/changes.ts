@@ -100,6 +100,7 @@ function obstacleTo(
   if ((differs("sku") || differs("unit")) && stored.unitPrice && !change.unitPrice) {
     return "gets another product or unit, but no price";
   }
+  if (differs("unit") && !change.quantity) return "gets another unit, but no quantity";
   const hasOtherPrice = change.unitPrice && stored.unitPrice && !Decimal.of(change.unitPrice).eq(stored.unitPrice);
   if ((differs("quantity") || hasOtherPrice) && !change.lineTotal && stored.lineTotal !== product(stored, currency)) {
     return "has a total that is not its quantity times its price, and the change states no new one";
