@@ -3,6 +3,7 @@ import type { Sql } from "../database/database.ts";
 import type { Settings } from "../settings/settings.ts";
 import { type FeedStatus, feedStatuses, lateness } from "../ledger/feeds.ts";
 import { type FileDetails, filesById, noteOn } from "../ledger/files.ts";
+import { progressOf } from "../ledger/notifiers.ts";
 import { andMore, clipped, localTime } from "../text.ts";
 
 const MAX_FILES = 30;
@@ -21,18 +22,21 @@ export interface Attention {
   listed: Concern[];
 }
 
-/** The feeds as they are now, and the given files. */
+/** The feeds and the notifiers as they are now, and the given files. */
 export async function attentionOf(sql: Sql, settings: Settings, fileIds: string[]): Promise<Attention> {
   const [feeds, files] = await Promise.all([feedStatuses(sql, settings), filesById(sql, fileIds.slice(0, MAX_FILES))]);
-  const ofFeeds = feeds.flatMap((feed) => feedConcerns(feed, settings.timezone));
+  const current = [
+    ...feeds.flatMap((feed) => feedConcerns(feed, settings.timezone)),
+    ...await notifierConcerns(sql, settings),
+  ];
   const heldUp = feeds.flatMap((feed) => feed.heldUp).slice(0, MAX_FILES).map((file): Concern => ({
     kind: file.outcome === "failed" ? "Failing" : "Waiting",
     subject: `${file.name} (${file.feed})`,
     details: [noteOn(file), `First seen ${localTime(file.firstSeenAt, settings.timezone)}`],
   }));
-  const listed = [...ofFeeds, ...files.map((file) => fileConcern(file, settings)), ...heldUp];
+  const listed = [...current, ...files.map((file) => fileConcern(file, settings)), ...heldUp];
   return {
-    count: feeds.reduce((sum, { waiting, failed }) => sum + waiting + failed, ofFeeds.length + fileIds.length),
+    count: feeds.reduce((sum, { waiting, failed }) => sum + waiting + failed, current.length + fileIds.length),
     listed: listed.map(({ details, ...concern }) => ({
       ...concern,
       details: details.map((line) => clipped(line, MAX_LINE_LENGTH)),
@@ -46,6 +50,16 @@ function feedConcerns({ name, missedAt, error, heldUp, state, problem }: FeedSta
   if (state === "stale") concerns.push({ kind: "Failing", subject: name, details: [problem!] });
   const isToldOfAFile = heldUp.some(({ reason }) => reason === error);
   if (error && !isToldOfAFile) concerns.push({ kind: "Failing", subject: name, details: [error] });
+  return concerns;
+}
+
+/** A notifier that fails cannot say so itself. */
+async function notifierConcerns(sql: Sql, settings: Settings): Promise<Concern[]> {
+  const concerns: Concern[] = [];
+  for (const name of settings.notifierNames()) {
+    const error = (await progressOf(sql, name))?.error;
+    if (error) concerns.push({ kind: "Failing", subject: `sending events to ${name}`, details: [error] });
+  }
   return concerns;
 }
 

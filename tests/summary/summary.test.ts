@@ -128,7 +128,11 @@ Deno.test("the daily summary", async (t) => {
     hub.upload("in/GF_2.csv", `${GREENFIELD_CSV.replaceAll("10231", "2")}GF-2,2026-06-23,KIW-1,Kiwis,many,1.00\n`);
     hub.upload("in/HS_2.xml", HARBOR_XML);
     await hub.job("intake");
+    hub.configure({ notify: { erp: { on: ["order.stored"], deliver: { folder: "events" } } } });
+    await store(`insert into filehub_notifiers (name, position, failures, error, is_down, retry_at)
+      values ('erp', 0, 1, 'It answered 503', true, now() + interval '1 day')`);
     const { text } = await send("2026-07-05");
+    assert.match(text, /Failing: sending events to erp\n +It answered 503/);
     assert.match(text, /Late: silent\n +No file has come for \S+ 09:00/);
     assert.match(text, /Failing: silent\n.*nowhere/);
     assert.match(text, /Rows missing: GF_2.csv \(greenfield\)[^]*line 5.*"many"/);

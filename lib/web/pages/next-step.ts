@@ -78,7 +78,7 @@ function openAdvice(job: FileJobName, { outcome, decidedAt }: FileDetails): stri
   if (outcome === "working") return "A run is working on it. This page shows the outcome as soon as there is one.";
   if (outcome === "waiting") {
     return "It stays where it is, and the first run that finds it ready takes it. A young or growing file needs only " +
-      "time. If a marker is missing, ask the partner for it.";
+      "time. If a marker is missing, ask the partner for it. To take the file without one, set it aside and retry it.";
   }
   return `Nothing is lost: the file stays, and every run tries again. ${RESUMING[job]} The cause is a server, the ` +
     "network or a setting, and the command filehub doctor finds most. If it can never be delivered, set it aside.";
