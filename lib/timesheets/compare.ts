@@ -5,7 +5,6 @@ import { counted } from "../text.ts";
 import { assertAllowed } from "./approval.ts";
 import { refuse } from "./checks.ts";
 import { type Correction, findCorrections, withdrawnBy } from "./corrections.ts";
-import { covers } from "./days.ts";
 import type { Entry } from "./entries.ts";
 import type { History, Publication } from "./history.ts";
 import { fitsInDay, isSameHours, MAX_DAILY_HOURS, secondsIn, sumOf } from "./hours.ts";
@@ -44,8 +43,8 @@ export async function compare(checked: CheckedFile, history: History, sql: Sql):
   const digest = corrections.length > 0 ? await assertAllowed(sql, file, timesheet, corrections, history) : undefined;
 
   const withdrawn = new Set(corrections.flatMap(withdrawnBy));
-  const missing = overlap.lacked.filter((row) =>
-    covers(overlap.period, row.date) && !withdrawn.has(row) && row.publication.feed === feed.name && row.hours !== "0"
+  const missing = overlap.unexplained(changed).filter((row) =>
+    !withdrawn.has(row) && row.publication.feed === feed.name && row.hours !== "0"
   );
   const publication: Publication = {
     ...overlap.period,

@@ -1,7 +1,7 @@
 /** What a file has in common with earlier files. Two files are versions of one report if they share a row. */
 import { covers, type Period } from "./days.ts";
 import { type History, type Publication, type PublishedRow, revisionsOf, stands } from "./history.ts";
-import { siteKey } from "./row.ts";
+import { type Row, siteKey } from "./row.ts";
 import type { Timesheet } from "./timesheet.ts";
 import { Withheld } from "./withheld.ts";
 
@@ -34,6 +34,19 @@ export class Overlap {
     );
     this.lacked = [...this.related].flatMap(({ rows }) => rows).filter((row) => stands(row) && !this.listed.has(row));
     this.withheld = new Withheld(history, this.related);
+  }
+
+  /** The lacked rows that have not simply dropped out of a rolling week. `changed` are the file's new rows. */
+  unexplained(changed: Row[]): PublishedRow[] {
+    const { inside = [], outside = [] } = Object.groupBy(
+      this.lacked,
+      ({ date }) => covers(this.period, date) ? "inside" : "outside",
+    );
+    if (outside.length === 0) return inside;
+    // If all that changed is that some contractors swapped their only rows for others, the dates may have been wrong.
+    const [losing, gaining, staying] = [outside, changed, [...this.listed]]
+      .map((rows) => new Set(rows.map(({ contractor }) => contractor)));
+    return losing.symmetricDifference(gaining).size === 0 && losing.isDisjointFrom(staying) ? this.lacked : inside;
   }
 
   /** Whether an earlier version of the file covered this day. */

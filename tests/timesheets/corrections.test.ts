@@ -129,8 +129,12 @@ Deno.test("even a feed that publishes corrections asks about a doubtful one", as
 });
 
 Deno.test("a published row that a resent file lacks stands, and the report says so", async () => {
-  const { report } = await (await after(["A1 B1"])).send(rows("B1 C1"));
-  assert.match(report, /send it again with 0 hours[^]*though this file lacks them:\n {2}the 8 hours of A/);
+  const reportOf = async (first, second) => (await (await after([first])).send(rows(second))).report ?? "";
+  const lacksA = /send it again with 0 hours[^]*though this file lacks them:\n {2}the 8 hours of A/;
+  assert.match(await reportOf("A1 B1", "B1 C1"), lacksA);
+  assert.match(await reportOf("A1 B2 C2", "A3 B2 C2"), lacksA);
+  assert.doesNotMatch(await reportOf("A1 A2", "A2 A3"), lacksA);
+  assert.doesNotMatch(await reportOf("A1 B2", "B2 A3 B3"), lacksA);
 });
 
 Deno.test("a vendor can neither change nor read another's rows", async () => {
