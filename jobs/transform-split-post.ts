@@ -10,7 +10,7 @@ export const transform: FileJob<TransformFeed> = {
   help: "Collects XML files, transforms them with XSLT, splits the result into parts and posts those to a web service.",
   keys: transformFeed,
   destination: transformDestination,
-  claimSize: 1,
+  claimSize: 25,
   keepsOrder: true,
   // Most of a delivery is spent waiting for a receiver, and a slow one must hold up no other feed.
   deliveriesAtOnce: 8,

@@ -38,13 +38,14 @@ export function endsInsideRow(head: Uint8Array, tail: Uint8Array): boolean {
   return !closer || !end.trimEnd().endsWith(closer);
 }
 
-function isPgpPacket([first, second, ...rest]: Uint8Array): boolean {
+function isPgpPacket(head: Uint8Array): boolean {
+  const [first, second] = head;
   if (!(first >= 0x80)) return false;
   const isNewFormat = first >= 0xc0;
   const tag = isNewFormat ? first & 0x3f : (first >> 2) & 0x0f;
   const newLengthBytes = second === 255 ? 5 : second >= 192 && second < 224 ? 2 : 1;
   const lengthBytes = isNewFormat ? newLengthBytes : [1, 2, 4, 0][first & 3];
-  return FIRST_PGP_PACKETS[tag]?.includes([second, ...rest][lengthBytes]) ?? false;
+  return FIRST_PGP_PACKETS[tag]?.includes(head[1 + lengthBytes]) ?? false;
 }
 
 function latin1(bytes: Uint8Array): string {

@@ -91,12 +91,12 @@ export async function recordSeen(sql: Sql, feed: string, files: SeenFile[]): Pro
     on conflict do nothing`;
 }
 
-/** Says why files that are ready were not taken. */
-export async function recordWaiting(sql: Sql, feed: string, files: { name: string }[], reason: string): Promise<void> {
-  await sql`
-    update filehub_arrivals set reason = ${reason}
+/** Says why files that are ready were not taken. Fetching one ahead does not count as an attempt at it. */
+export async function recordWaiting(run: Run, feed: string, files: { name: string }[], reason: string): Promise<void> {
+  await run.database.sql`
+    update filehub_arrivals set reason = ${reason}, claimed_by = null, claims = claims - num_nonnulls(claimed_by)
     where feed = ${feed} and name = any (${files.map(({ name }) => name)}::text[]) and closed_at is null
-      and outcome = 'waiting' and claimed_by is null`;
+      and outcome = 'waiting' and (claimed_by is null or claimed_by = ${run.id})`;
 }
 
 /** Claims those of the files that no other run holds, and that the ledger knows in just this state. */

@@ -7,11 +7,18 @@ import { NothingNew, StillArriving, unfinishedReason } from "../sources/source.t
 import { printable } from "../text.ts";
 import type { FeedPoll } from "./feed-poll.ts";
 import type { HeldFile } from "./held-file.ts";
-import type { Handler } from "./job.ts";
+import type { FileJob, Handler } from "./job.ts";
 
-/** Hands the files to the job in their order, records what kept any from being delivered, and returns those that failed. */
-export async function deliverFiles(poll: FeedPoll, handler: Handler, files: HeldFile[]): Promise<HeldFile[]> {
-  const failed: HeldFile[] = [];
+/**
+ * Hands the files to the job in their order, and records what kept any from being delivered. With `keepsOrder`, it ends
+ * at a file that fails, and returns that.
+ */
+export async function deliverFiles(
+  poll: FeedPoll,
+  handler: Handler,
+  files: HeldFile[],
+  { keepsOrder }: Pick<FileJob, "keepsOrder">,
+): Promise<HeldFile | undefined> {
   for (const stretch of stretchesOf(files)) {
     if (poll.run.signal.aborted) break;
     for (const file of await deliverTogether(poll, handler, stretch)) {
@@ -21,11 +28,10 @@ export async function deliverFiles(poll: FeedPoll, handler: Handler, files: Held
         await file.copy.content;
         await handler.deliver(file);
       } catch (error) {
-        if (await recordError(poll, file, error) === "failed") failed.push(file);
+        if (await recordError(poll, file, error) === "failed" && keepsOrder) return file;
       }
     }
   }
-  return failed;
 }
 
 /** Plain files that follow one another stay together. A wrapped one goes alone, since it may hold far more. */
@@ -68,7 +74,8 @@ function sortError({ feed }: FeedPoll, { id, copy, found }: HeldFile, error: unk
     return { ...known, outcome: "waiting", reason: unfinishedReason(feed, known.reason), looksUnfinished: true };
   }
   if (error instanceof Rejection) {
-    const reason = [known.reason, error.operatorNote && reasonOf(error.operatorNote)].filter(Boolean).join(" ");
+    const note = error.operatorNote && reasonOf(error.operatorNote);
+    const reason = note ? `${known.reason.replace(/\.?$/, ".")} ${note}` : known.reason;
     return { ...known, outcome: "rejected", reason, report: printable(redact(error.report)) };
   }
   return { ...known, outcome: error instanceof StillArriving ? "waiting" : "failed" };

@@ -15,13 +15,19 @@ const MAX_GROUP_BYTES = 4 * 1024 * 1024;
 /** One being fetched, one being delivered and one being finished. */
 const GROUPS_IN_FLIGHT = 3;
 
+/** A group's turn to be delivered. */
+interface Turn {
+  begins: Promise<void>;
+  deliver(files: HeldFile[]): Promise<void>;
+}
+
 /** Takes the files of one job's feeds. */
 export class Taker {
   /** A large file is delivered while it downloads, which may be slow, so small ones do not queue behind it. */
-  private readonly turns: Record<"small" | "large", LimitFunction>;
+  private readonly lanes: Record<"small" | "large", LimitFunction>;
 
   constructor(private readonly job: FileJob) {
-    this.turns = { small: pLimit(job.deliveriesAtOnce ?? 1), large: pLimit(job.deliveriesAtOnce ?? 1) };
+    this.lanes = { small: pLimit(job.deliveriesAtOnce ?? 1), large: pLimit(job.deliveriesAtOnce ?? 1) };
   }
 
   /** Delivers the files in their order. */
@@ -29,72 +35,66 @@ export class Taker {
     if (files.length === 0 || poll.run.signal.aborted) return;
     const handler = awaitedLater(this.job.open(poll.run, poll.feed));
     try {
-      await (this.job.keepsOrder
-        ? this.takeOneByOne(poll, handler, files)
-        : this.takeOverlapping(poll, handler, files));
+      const obstacle = await this.takeGroups(poll, handler, files);
+      if (obstacle) await holdBack(poll, obstacle, files);
     } finally {
       await (await handler)[Symbol.asyncDispose]?.();
     }
   }
 
-  private async takeOneByOne(poll: FeedPoll, handler: Promise<Handler>, files: ReadyFile[]): Promise<void> {
-    for (const [index, file] of files.entries()) {
-      if (poll.run.signal.aborted) return;
-      if ((await this.takeGroup(poll, handler, [file])).length === 0) continue;
-      const reason = `It waits behind ${file.name}, which failed; \`filehub reject\` sets that aside`;
-      for (const { name } of files.slice(index + 1)) {
-        poll.result.addFile({ feed: poll.feed.name, name, outcome: "waiting", reason });
-      }
-      return await recordWaiting(poll.run.database.sql, poll.feed.name, files.slice(index + 1), reason);
-    }
-  }
-
-  private async takeOverlapping(poll: FeedPoll, handler: Promise<Handler>, files: ReadyFile[]): Promise<void> {
-    const errors: unknown[] = [];
-    let previousTurn = Promise.resolve();
-    await pMap(groupsOf(files, this.job.claimSize), async (group) => {
-      const [turn, own] = [previousTurn, Promise.withResolvers<void>()];
-      previousTurn = own.promise;
-      // A large file is not fetched ahead: it would double the disk space, and another worker may be free to take it.
-      if (isLarge(group)) await turn;
-      if (errors.length === 0 && !poll.run.signal.aborted) {
-        await this.takeGroup(poll, handler, group, { begins: turn, end: own.resolve }).catch((error) =>
-          errors.push(error)
-        );
-      }
-      own.resolve(turn);
-    }, { concurrency: GROUPS_IN_FLIGHT });
-    if (errors.length > 0) throw errors[0];
-  }
-
-  /** Returns the files that failed. */
-  private async takeGroup(
+  /** Where the job keeps its files' order, it ends at a file that fails, and returns that. */
+  private async takeGroups(
     poll: FeedPoll,
     handler: Promise<Handler>,
-    group: ReadyFile[],
-    turn?: { begins: Promise<void>; end(): void },
-  ): Promise<HeldFile[]> {
-    const { run, feed } = poll;
-    await using resources = new AsyncDisposableStack();
-    const files: HeldFile[] = [];
-    const stopDownloads = (): void => files.forEach(({ copy }) => copy.stop(run.signal.reason));
-    const claims = await claim(run, feed.name, group);
-    for (const file of group.filter(({ name }) => claims.has(name))) {
-      files.push(resources.use(await HeldFile.fetch(poll, { ...file, ...claims.get(file.name)! })));
-    }
-    resources.use(addAbortListener(run.signal, stopDownloads));
-    // A file that only we have must be in the ledger before our copy goes, whatever else fails.
-    resources.defer(async () => void await secure(files.filter(({ copy }) => copy.isWhole)));
-
-    if (!isLarge(group)) await secure(files);
-    const opened = await handler;
-    await turn?.begins;
-    const failed = await this.turns[isLarge(group) ? "large" : "small"](deliverFiles, poll, opened, files);
-    turn?.end();
-    await secure(files.filter(({ copy }) => copy.isWhole));
-    await finishFiles(poll, files.map(({ id }) => id), files);
-    return failed;
+    files: ReadyFile[],
+  ): Promise<HeldFile | undefined> {
+    const errors: unknown[] = [];
+    let obstacle: HeldFile | undefined;
+    let previousTurn = Promise.resolve();
+    const isOver = (): boolean => errors.length > 0 || obstacle !== undefined || poll.run.signal.aborted;
+    await pMap(groupsOf(files, this.job.claimSize), async (group) => {
+      const [begins, own] = [previousTurn, Promise.withResolvers<void>()];
+      previousTurn = own.promise;
+      const lane = this.lanes[isLarge(group) ? "large" : "small"];
+      const deliver = async (held: HeldFile[]): Promise<void> => {
+        if (!isOver()) obstacle = await lane(deliverFiles, poll, await handler, held, this.job);
+        own.resolve();
+      };
+      // A large file is not fetched ahead: it would double the disk space, and another worker may be free to take it.
+      if (isLarge(group)) await begins;
+      if (!isOver()) await takeGroup(poll, group, { begins, deliver }).catch((error) => errors.push(error));
+      own.resolve(begins);
+    }, { concurrency: GROUPS_IN_FLIGHT });
+    if (errors.length > 0) throw errors[0];
+    return obstacle;
   }
+}
+
+async function takeGroup(poll: FeedPoll, group: ReadyFile[], turn: Turn): Promise<void> {
+  const { run, feed } = poll;
+  await using resources = new AsyncDisposableStack();
+  const files: HeldFile[] = [];
+  const stopDownloads = (): void => files.forEach(({ copy }) => copy.stop(run.signal.reason));
+  const claims = await claim(run, feed.name, group);
+  for (const file of group.filter(({ name }) => claims.has(name))) {
+    files.push(resources.use(await HeldFile.fetch(poll, { ...file, ...claims.get(file.name)! })));
+  }
+  resources.use(addAbortListener(run.signal, stopDownloads));
+  // A file that only we have must be in the ledger before our copy goes, whatever else fails.
+  resources.defer(async () => void await secure(files.filter(({ copy }) => copy.isWhole)));
+
+  if (!isLarge(group)) await secure(files);
+  await turn.begins;
+  await turn.deliver(files);
+  await secure(files.filter(({ copy }) => copy.isWhole));
+  await finishFiles(poll, files.map(({ id }) => id), files);
+}
+
+async function holdBack({ run, result, feed }: FeedPoll, obstacle: HeldFile, files: ReadyFile[]): Promise<void> {
+  const later = files.slice(files.findIndex(({ name }) => name === obstacle.name) + 1);
+  const reason = `It waits behind ${obstacle.name}, which failed; \`filehub reject\` sets that aside`;
+  for (const { name } of later) result.addFile({ feed: feed.name, name, outcome: "waiting", reason });
+  await recordWaiting(run, feed.name, later, reason);
 }
 
 function secure(files: HeldFile[]): Promise<unknown> {

@@ -41,6 +41,7 @@ function after(order, { action, quantities }, { place, isAccepted }, onChanged) 
   if (cameBefore && order.isCancelled) return same;
   if (isAccepted) return next({ quantities: wanted });
   if (order.isCancelled) return undefined;
+  if (action === "replace" && order.past.slice(1).some(isEqual)) return undefined;
   if (action === "change" ? cameBefore : action === "new" && onChanged === "reject") return undefined;
   return next({ quantities: wanted });
 }

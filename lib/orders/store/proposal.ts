@@ -22,6 +22,7 @@ export interface Proposal extends Omit<OrderPiece, "lines" | "earlierLines"> {
 }
 
 export interface Version extends OrderValues {
+  version: number;
   /** It was stored before orders had more fields, so a resend is compared by those that there were. */
   hasOldFields: boolean;
 }
@@ -29,7 +30,6 @@ export interface Version extends OrderValues {
 /** The stored order that a proposal is for. */
 export interface Stored extends Version {
   status: Status;
-  version: number;
   action: Action;
   digest: string | null;
   arrivalId: string | null;
@@ -123,7 +123,7 @@ export async function versionsLike(sql: Sql, proposal: Proposal): Promise<Versio
   return await sql<Version[]>`
     select ${
     asValues(sql)
-  }, ${hasOldFields} as "hasOldFields" from order_versions v where order_id = ${id} and ${isAlike}`;
+  }, version, ${hasOldFields} as "hasOldFields" from order_versions v where order_id = ${id} and ${isAlike}`;
 }
 
 export async function forgetProposedLines(sql: Sql, ids: number[]): Promise<void> {

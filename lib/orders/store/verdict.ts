@@ -52,12 +52,12 @@ export async function verdictOn(
     return { outcome: "outdated", reason: `is left as it is: it ${doubt ?? "has been changed by another file"}` };
   }
   // Accepting a file does not cover its stale orders, since its report did not show them.
-  if (doubt || undoesChange || (action === "change" && !permission)) {
-    const versions = await versionsLike();
-    if (versions.some((version) => action === "change" || hasSameValues(version, proposal))) {
-      return doubt || undoesChange
-        ? STALE
-        : { outcome: "held", reason: "has had this same change before, and others since" };
+  if (doubt || undoesChange || (action !== "new" && !permission)) {
+    const alike = (await versionsLike()).filter((version) => action === "change" || hasSameValues(version, proposal));
+    if (alike.length > 0 && (doubt || undoesChange)) return STALE;
+    // Nothing tells a stale copy of an earlier amendment from a wish to go back to it.
+    if (alike.some(({ version }) => version > 1)) {
+      return { outcome: "held", reason: "has had this same change before, and others since" };
     }
   }
   if (obstacle) return { outcome: "refused", reason: `cannot be changed: ${obstacle}` };
