@@ -1,6 +1,7 @@
 /** The part of the ledger that handlers write. */
 import type { Sql } from "../database/database.ts";
 import { printable } from "../text.ts";
+import type { Fragment } from "./files.ts";
 
 /** A file that this run has claimed. */
 export interface ClaimedFile {
@@ -57,4 +58,9 @@ export async function assertClaimed(sql: Sql, file: ClaimedFile): Promise<void> 
     where id = ${file.id} and claimed_by = ${file.runId} and decided_at is null
     for no key update`;
   if (count === 0) throw new ClaimLost();
+}
+
+/** For a job's own statements to join with. */
+export function deliveredFiles(sql: Sql): Fragment {
+  return sql`(select id, feed, name, decided_at from filehub_arrivals where outcome = 'processed')`;
 }

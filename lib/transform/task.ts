@@ -108,6 +108,9 @@ export async function partsOf(task: Task, method: Method, document: Content, fir
     method,
     count: layout.starts.length,
     records: layout.records,
+    report: layout.leftOut &&
+      `The elements at ${layout.leftOut} are not records, so they were left out of the JSON. ` +
+        'Add that path to "split" to post them, or their name to "header" if they are not needed.',
     read: (number, reader) => reader.read(layout.content ?? document, piecesOf(layout, number - 1)),
   };
 }

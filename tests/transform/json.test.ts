@@ -2,7 +2,8 @@ import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import * as fc from "fast-check";
 import { JsonParts } from "../../lib/transform/json/json-parts.ts";
-import { elementsAt } from "./support.ts";
+import { Hub } from "../support/hub.ts";
+import { elementsAt, folders } from "./support.ts";
 
 function partsOf(records, rules = {}) {
   const parts = [];
@@ -86,4 +87,12 @@ Deno.test("JSON parts keep their limits, and can be wrapped", () => {
   assert.equal(partsOf(records, { ...rules, max_bytes: max_bytes - 1 }).length, 5);
   assert.throws(() => partsOf(records, { max_bytes: 9 }), /Rejection: Record 1 takes 10 bytes/);
   assert.deepEqual(partsOf([]).map((part) => JSON.parse(part)), [[]]);
+});
+
+Deno.test("repeated elements that are no records are reported, unless they are a header", async () => {
+  const feed = { ...folders, split: "/shop/item", deliver: { folder: "out", format: "json" } };
+  using hub = new Hub({ transform: { plain: feed, listed: { ...feed, header: ["refund"] } } });
+  const xml = "<shop><title/><refund>1</refund><item>1</item><refund>2</refund></shop>";
+  assert.match((await hub.preview("plain", xml)).report, /elements at \/shop\/refund .* left out/);
+  assert.equal((await hub.preview("listed", xml)).report, undefined);
 });

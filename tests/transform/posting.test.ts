@@ -254,6 +254,7 @@ Deno.test("posting", async (test) => {
     const [{ name, answer }] = (await refused("--out", "mend")).json;
     assert.match(answer, /422.*No such id/);
     const mended = readFileSync(`${hub.folder}/mend/${name}`, "utf8").replace("bad", "6");
+    assert.match((await refused("--send", hub.write(`mend/${name}`, mended.slice(0, -9)))).stderr, /not sound XML/);
     assert.equal((await refused("--send", hub.write(`mend/${name}`, mended))).code, 0);
     assert.equal((await refused("--send", `mend/${name}`)).code, 1);
     await feed.send("a.xml", shop([...GOOD, 9]));

@@ -1,7 +1,8 @@
 /** The statements on postings and their receipts, which sql/007-postings.sql describes. */
 import { hash } from "node:crypto";
 import type { Sql } from "../../database/database.ts";
-import type { ClaimedFile } from "../../ledger/deliveries.ts";
+import { type ClaimedFile, deliveredFiles } from "../../ledger/deliveries.ts";
+import type { Fragment } from "../../ledger/files.ts";
 import type { Feed } from "../../settings/feed.ts";
 import type { Settings } from "../../settings/settings.ts";
 import type { FileParts } from "../file-parts.ts";
@@ -64,9 +65,9 @@ export async function postingsFor(sql: Sql, route: Route, file: ClaimedFile): Pr
       file_sha256 as "fileSha256", seed, parts, records::float8, digest, presumed_original as "presumedOriginal",
       has_begun as "hasBegun", attempted_at > now() - make_interval(hours => ${RECENT_HOURS}) as "isRecent",
       digest is null and exists (
-        select from filehub_arrivals a
+        select from ${deliveredFiles(sql)} a
         where lower(a.name) = lower(p.file_name) and a.feed in (p.feed, ${route.feed}) and a.id > p.arrival_id
-          and a.outcome = 'processed' and a.decided_at > p.attempted_at
+          and a.decided_at > p.attempted_at
       ) as "isNameReused"
     from filehub_postings p, lateral (
       select digest is not null or exists (
@@ -161,6 +162,8 @@ export async function closePosting(
     where id = ${id}`;
 }
 
-export function isOnRoute(sql: Sql, { feed, source, destination, allFeeds }: Route): ReturnType<Sql["unsafe"]> {
+export function isOnRoute(sql: Sql, route: Route | Pick<Route, "feed">): Fragment {
+  if (!("source" in route)) return sql`feed = ${route.feed}`;
+  const { feed, source, destination, allFeeds } = route;
   return sql`(feed = ${feed} or source = ${source} and destination = ${destination} and feed <> all (${allFeeds}::text[]))`;
 }

@@ -71,7 +71,7 @@ export async function finishPosting(posting: Posting): Promise<void> {
     (continues.length > 0 || presumedOriginal
       ? `, less ${recordsLeftOut || "those"} that an unfinished delivery had posted`
       : "") +
-    (refused.length > 0 ? `; \`filehub refused --feed ${feed.name}\` shows the ${refused.length} refused` : "");
+    (refused.length > 0 ? `; ${refused.length} refused (see \`filehub refused --feed ${feed.name}\`)` : "");
   const refusals = refused.map((number) => `The receiving service refused part ${number} of ${parts.count}.`);
   const report = [...parts.reports, ...refusals, ...presumedOriginal ? [presumption(posting)] : []].join("\n") ||
     undefined;

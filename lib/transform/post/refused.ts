@@ -3,7 +3,9 @@ import { hash } from "node:crypto";
 import type { Sql } from "../../database/database.ts";
 import { Refusal } from "../../destinations/http.ts";
 import { reasonOf } from "../../errors.ts";
+import { checkXml } from "../../formats/xml/check.ts";
 import { resolveProblems } from "../../ledger/problems.ts";
+import { Refused } from "../../sources/source.ts";
 import { fingerprintsOf, joined, type PartLayout } from "./fingerprints.ts";
 import { isOnRoute, receiptsOf, type Route, saveReceipt } from "./ledger.ts";
 import { type Part, partName, type Receiver } from "./receiver.ts";
@@ -16,13 +18,17 @@ export interface RefusedPart extends Pick<Part, "fileName" | "seed" | "number" |
   arrivalId: string;
 }
 
-/** Given a route, and not just a name, it also finds those that were kept under the feed's old name. */
-export async function refusedParts(sql: Sql, feed: Route | string, { json }: PartLayout): Promise<RefusedPart[]> {
+/** A whole route also finds those that were kept under the feed's old name. */
+export async function refusedParts(
+  sql: Sql,
+  route: Route | Pick<Route, "feed">,
+  { json }: PartLayout,
+): Promise<RefusedPart[]> {
   const parts = await sql<Omit<RefusedPart, "name">[]>`
     select file_name as "fileName", seed, part as number, parts as "of", refusal as answer, id as "postingId",
       arrival_id as "arrivalId"
     from filehub_postings join filehub_receipts on posting_id = id
-    where ${typeof feed === "string" ? sql`feed = ${feed}` : isOnRoute(sql, feed)} and refusal is not null
+    where ${isOnRoute(sql, route)} and refusal is not null
     order by id, part`;
   return parts.map((part) => ({ ...part, name: partName(part, json ? "json" : "xml") }));
 }
@@ -41,6 +47,7 @@ export async function sendAlone(
   part: RefusedPart,
   body: Uint8Array<ArrayBuffer>,
 ): Promise<void> {
+  await assertReadable(body, layout);
   const receipts = await receiptsOf(sql, part.postingId);
   const { answers, fingerprints, ...receipt } = receipts.find((receipt) => receipt.part === part.number)!;
   const save = saveReceipt.bind(undefined, sql, part.postingId);
@@ -58,5 +65,13 @@ export async function sendAlone(
   await save({ ...receipt, answers: answers + 1, acknowledged: true, fingerprints: all });
   if (receipts.filter(({ part: number, acknowledged }) => acknowledged && number <= part.of).length === part.of - 1) {
     await resolveProblems(sql, [part.arrivalId], "Its refused parts were sent alone");
+  }
+}
+
+async function assertReadable(bytes: Uint8Array, { json }: PartLayout): Promise<void> {
+  try {
+    await (json ? new Blob([bytes.slice()]).text().then(JSON.parse) : checkXml({ bytes }));
+  } catch (cause) {
+    throw new Refused(`The part was not sent, since it is not sound ${json ? "JSON" : "XML"}`, { cause });
   }
 }

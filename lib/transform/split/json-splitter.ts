@@ -1,8 +1,8 @@
 import { Rejection } from "../../errors.ts";
 import { JsonParts } from "../json/json-parts.ts";
 import { WorkFile } from "../work-file.ts";
-import { addPart, type Cutter, emptyLayout, type Layout, type SplitRules } from "./layout.ts";
-import { PathStep } from "./paths.ts";
+import { addPart, type Cutter, emptyLayout, type Layout, MAX_HEADER_NAMES, type SplitRules } from "./layout.ts";
+import { PathStep, withoutPrefix } from "./paths.ts";
 import { Scanner, type Visitor } from "./scanner.ts";
 
 const UNWRAPPED = { before: [], after: "" };
@@ -17,6 +17,8 @@ export class JsonSplitter implements Cutter, Visitor {
   #file: WorkFile;
   #parts: JsonParts;
   #open: (PathStep | undefined)[];
+  /** The names that each open ancestor has held beside its records. */
+  #passedOver = new Map<PathStep, Set<string>>();
 
   constructor(private readonly rules: SplitRules, workPath?: string) {
     this.#file = new WorkFile(workPath);
@@ -49,9 +51,12 @@ export class JsonSplitter implements Cutter, Visitor {
   }
 
   open(start: number): boolean {
-    const step = this.#open.at(-1)!.visit(this.#scanner.localName(start));
+    const [parent, name] = [this.#open.at(-1)!, this.#scanner.localName(start)];
+    const step = parent.visit(name);
+    if (!step) this.#passOver(parent, name);
     this.#open.push(step);
     if (step?.isRecord) this.#scanner.keepFrom = start;
+    else if (step) this.#passedOver.delete(step);
     return step !== undefined && !step.isRecord;
   }
 
@@ -60,5 +65,13 @@ export class JsonSplitter implements Cutter, Visitor {
     this.#layout.records++;
     this.#parts.add(this.#scanner.bytes(this.#scanner.keepFrom, end));
     this.#scanner.keepFrom = Infinity;
+  }
+
+  /** A header has no place in JSON, but an element that repeats is data of another kind, and must not go unnoticed. */
+  #passOver(parent: PathStep, name: string): void {
+    if (this.#layout.leftOut || this.rules.header?.some((listed) => withoutPrefix(listed) === name)) return;
+    const names = this.#passedOver.getOrInsert(parent, new Set());
+    if (names.has(name)) this.#layout.leftOut = `${parent.path}/${name}`;
+    if (names.size < MAX_HEADER_NAMES) names.add(name);
   }
 }

@@ -2,6 +2,9 @@
 import type { Content } from "../../formats/content.ts";
 import type { Piece, Range } from "../ranges.ts";
 
+/** So many names beside the records are watched for repeats. */
+export const MAX_HEADER_NAMES = 10_000;
+
 export interface SplitRules {
   split: string[];
   max_bytes: number;
@@ -36,6 +39,8 @@ export interface Layout {
   content?: Content;
   /** Names what does not fit in a part. */
   oversize?: string;
+  /** The path of repeated elements that are in no part. */
+  leftOut?: string;
   /** Set if an element that was taken for a header turned out to repeat. The document must then be cut again. */
   repeated?: string[];
 }

@@ -5,12 +5,11 @@
 
 import { Buffer } from "node:buffer";
 import type { Piece, Range } from "../ranges.ts";
-import { addPart, type Cutter, emptyLayout, type Layout, type SplitRules } from "./layout.ts";
+import { addPart, type Cutter, emptyLayout, type Layout, MAX_HEADER_NAMES, type SplitRules } from "./layout.ts";
 import { PathStep, withoutPrefix } from "./paths.ts";
 import { Scanner, type Visitor } from "./scanner.ts";
 
 const DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n';
-const MAX_HEADER_NAMES = 10_000;
 
 /** The start tags and header elements that a part must begin with, as a list from the last one back. */
 interface Opening {
