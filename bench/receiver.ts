@@ -5,13 +5,25 @@ import { fingerprintOf } from "./fingerprint.ts";
 
 const SUM_MODULUS = 2 ** 52;
 
+/** Every run's bodies go here. On a virtual machine, touching new memory would take longer than the posts do. */
+let store = Buffer.alloc(0);
+
 export class Receiver implements AsyncDisposable {
-  private readonly bodies: ArrayBuffer[] = [];
+  private readonly bodies: Buffer[] = [];
+  private used = 0;
   private readonly server = Deno.serve({ hostname: HOST, port: 0, onListen: () => {} }, async (request) => {
-    this.bodies.push(await request.arrayBuffer());
+    const body = new Uint8Array(await request.arrayBuffer());
+    const place = store.subarray(this.used, this.used += body.length);
+    place.set(body);
+    this.bodies.push(place);
+    body.buffer.transfer(0);
     return new Response();
   });
   readonly url = `http://${HOST}:${this.server.addr.port}/parts`;
+
+  constructor(maxBytes: number) {
+    if (store.length < maxBytes) store = Buffer.alloc(maxBytes, 1);
+  }
 
   /** The number of elements named `name`, and a hash of their bytes that does not depend on their order. */
   records(name: string): { count: number; sum: number } {
@@ -26,7 +38,7 @@ export class Receiver implements AsyncDisposable {
   private tally(recordsIn: (body: Buffer) => string[]): { count: number; sum: number } {
     let [count, sum] = [0, 0];
     for (const body of this.bodies) {
-      for (const record of recordsIn(Buffer.from(body))) {
+      for (const record of recordsIn(body)) {
         count++;
         sum = (sum + parseInt(fingerprintOf(record), 16)) % SUM_MODULUS;
       }

@@ -1,30 +1,30 @@
-import { configureSync, getLogger, type LogRecord } from "@logtape/logtape";
 import { redact } from "./secrets.ts";
 import { printable } from "./text.ts";
 
+type Level = "info" | "warning" | "error";
+type Properties = Record<string, unknown> & { reason?: string };
+
+let format: typeof jsonLine | undefined;
+
 /** `log.info("Posted a part", { feed, file })`. The message is fixed; whatever varies goes in the properties. */
-export const log = getLogger("filehub");
+export const log = { info: writer("info"), warn: writer("warning"), error: writer("error") };
 
 /** Logs go to stderr: readable on a terminal, JSON lines elsewhere. Until this is called, nothing is logged. */
 export function startLogging(): void {
-  const format = Deno.stderr.isTerminal() ? readable : jsonLine;
-  configureSync({
-    reset: true,
-    sinks: { stderr: (record) => console.error("%s", format(record)) },
-    loggers: [
-      { category: "filehub", sinks: ["stderr"], lowestLevel: "info" },
-      { category: ["logtape", "meta"], sinks: ["stderr"], lowestLevel: "warning" },
-    ],
-  });
+  format = Deno.stderr.isTerminal() ? readable : jsonLine;
 }
 
-function jsonLine({ timestamp, level, message, properties }: LogRecord): string {
-  const entry = { time: new Date(timestamp).toISOString(), level, message: message.join(""), ...properties };
-  return JSON.stringify(entry, (key, value) => key === "reason" && value ? redact(value) : value);
+function writer(level: Level): (message: string, properties?: Properties) => void {
+  return (message, properties = {}) => format && console.error("%s", format(level, message, properties));
 }
 
-function readable({ timestamp, level, message, properties: { reason, ...others } }: LogRecord): string {
-  const time = new Date(timestamp).toTimeString().slice(0, 8);
+function jsonLine(level: Level, message: string, properties: Properties): string {
+  const reason = properties.reason && redact(properties.reason);
+  return JSON.stringify({ time: new Date().toISOString(), level, message, ...properties, reason });
+}
+
+function readable(level: Level, message: string, { reason, ...others }: Properties): string {
+  const time = new Date().toTimeString().slice(0, 8);
   const details = Object.entries(others).map(([key, value]) => ` ${key}=${value}`).join("");
-  return printable(redact(`${time} ${level.padEnd(7)} ${message.join("")}${details}${reason ? `: ${reason}` : ""}`));
+  return printable(redact(`${time} ${level.padEnd(7)} ${message}${details}${reason ? `: ${reason}` : ""}`));
 }

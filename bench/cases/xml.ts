@@ -8,6 +8,8 @@ import { type Case, counted, type Inputs, type Rival, scaled } from "./case.ts";
 
 const RECORDS_PER_PART = 1000;
 export const SMALL_FILE_BYTES = 5000;
+/** No result is this many times as large as its input. */
+const MAX_GROWTH = 2;
 const POSTS_IN_FLIGHT = 2;
 const WHOLE = { route: "xslt-split", download: "stream", jvm: "-XX:+UseParallelGC -Xms12g -Xmx12g" };
 const SPLIT_FIRST = { route: "split-xslt", download: "stream" };
@@ -90,22 +92,22 @@ export const smallXml: Case = {
     for (let file = 1; file <= files; file++) {
       contacts += await writeCrmExport(`${folder}/crm-${file}.xml`, SMALL_FILE_BYTES, file);
     }
-    return posted(`${counted(files)} small XML files: XSLT, split, POST`, contacts, LEADS);
+    return posted(`${counted(files)} small XML files: XSLT, split, POST`, files * SMALL_FILE_BYTES, contacts, LEADS);
   },
 };
 
 async function crmExport(folder: string, scale: number, work: string, keys: Keys): Promise<Inputs> {
   const megabytes = scaled(1000, scale);
   const contacts = await writeCrmExport(`${folder}/crm.xml`, megabytes * 1e6);
-  return posted(`${counted(megabytes)} MB of XML: ${work}`, contacts, keys);
+  return posted(`${counted(megabytes)} MB of XML: ${work}`, megabytes * 1e6, contacts, keys);
 }
 
-function posted(title: string, contacts: number, own: Keys): Inputs {
+function posted(title: string, bytes: number, contacts: number, own: Keys): Inputs {
   return {
     title,
     setUp(site, isPlain) {
       const { format, ...keys }: Keys = isPlain ? LEADS : own;
-      const receiver = site.stack.use(new Receiver());
+      const receiver = site.stack.use(new Receiver(MAX_GROWTH * bytes));
       const deliver = { url: receiver.url, concurrency: POSTS_IN_FLIGHT, format };
       site.addFeed("transform", { ...keys, pattern: ".*\\.xml", max_records: RECORDS_PER_PART, deliver });
       return {

@@ -7,6 +7,7 @@ import type { Site } from "../site.ts";
 import type { Probe } from "./growth.ts";
 
 const HUGE_RECORDS = 20;
+const MAX_RESULT_BYTES = 300_000_000;
 const PHRASE = "Asked about the plan. ";
 
 export const TRANSFORM_PROBES: Record<string, Probe> = {
@@ -93,7 +94,7 @@ async function inBothWays(site: Site, what: string, length: number, content: str
 }
 
 async function transform(site: Site, keys: Record<string, string>, records: number): Promise<Measurement> {
-  await using receiver = new Receiver();
+  await using receiver = new Receiver(MAX_RESULT_BYTES);
   site.addFeed("transform", { ...keys, pattern: ".*\\.xml", deliver: { url: receiver.url } });
   const run = await site.measure(site.filehub("transform"));
   assert.equal(receiver.records(keys.split.split("/").at(-1)!).count, records, "records received");

@@ -58,7 +58,7 @@ export function transactionalKafka(topic: KafkaTopic, settings: Settings): Trans
     async openProducer(id) {
       await using onFailure = new AsyncDisposableStack();
       const client = onFailure.use(await connect(topic, settings, id));
-      if (!(await prepare(client)).isChecked) log.warning(`Publishing to ${topic.topic}, but ${UNCHECKED_COMPACTION}`);
+      if (!(await prepare(client)).isChecked) log.warn(`Publishing to ${topic.topic}, but ${UNCHECKED_COMPACTION}`);
       onFailure.move();
       return producerOn(client);
     },

@@ -63,8 +63,9 @@ export async function bytesOf(content: Content): Promise<Uint8Array> {
   return await Deno.readFile(content.path);
 }
 
-/** Enough of its first bytes to tell what it is. */
-export async function headOf(content: Content): Promise<Uint8Array> {
-  for await (const chunk of chunksOf(content, HEAD_BYTES)) return chunk;
+/** Its first bytes: by default, enough to tell a wrapper. A file that is still growing has far more already. */
+export async function headOf(content: Content, length: number = HEAD_BYTES): Promise<Uint8Array> {
+  if ("bytes" in content) return content.bytes.subarray(0, length);
+  for await (const chunk of chunksOf(content, length)) return chunk;
   return new Uint8Array();
 }

@@ -66,8 +66,9 @@ function readNamed(year: string, name: string, day: string): string | BadValue {
 function isoDate(yearText: string, month: string, day: string): string | undefined {
   const year = Number(yearText.length === 2 ? `20${yearText}` : yearText);
   if (year < FIRST_YEAR || year > LAST_YEAR) return undefined;
-  const iso = `${year}-${month.padStart(2, "0")}-${day.padStart(2, "0")}`;
-  return new Date(Date.UTC(year, Number(month) - 1, Number(day))).toISOString().startsWith(`${iso}T`) ? iso : undefined;
+  const date = new Date(Date.UTC(year, Number(month) - 1, Number(day)));
+  if (date.getUTCMonth() !== Number(month) - 1 || date.getUTCDate() !== Number(day)) return undefined;
+  return `${year}-${month.padStart(2, "0")}-${day.padStart(2, "0")}`;
 }
 
 function impossible(): BadValue {

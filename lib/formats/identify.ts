@@ -1,6 +1,5 @@
 /** Tells what a file is from its first bytes, whatever its name says. */
-import { Buffer } from "node:buffer";
-import { chunksOf, type Content } from "./content.ts";
+import { type Content, headOf } from "./content.ts";
 import type { FormatName } from "./mapper.ts";
 
 const START_BYTES = 2000;
@@ -37,11 +36,8 @@ const BY_TEXT: [start: RegExp, kind: Kind][] = [
 
 /** Undefined for text that shows no sign of its kind. */
 export async function identify(content: Content): Promise<Kind | undefined> {
-  let start = Buffer.alloc(0);
-  for await (const chunk of chunksOf(content, START_BYTES)) {
-    if ((start = Buffer.concat([start, chunk])).length >= START_BYTES) break;
-  }
-  const hex = start.toString("hex", 0, 8);
+  const start = await headOf(content, START_BYTES);
+  const hex = start.subarray(0, 8).toHex();
   const text = new TextDecoder(hex.startsWith("fffe") ? "utf-16le" : hex.startsWith("feff") ? "utf-16be" : "utf-8")
     .decode(start).trimStart();
   return (BY_BYTES.find(([signature]) => signature.test(hex)) ?? BY_TEXT.find(([sign]) => sign.test(text)))?.[1];

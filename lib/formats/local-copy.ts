@@ -57,7 +57,8 @@ export class LocalCopy implements Disposable {
   readonly add = (chunk: Uint8Array): void => {
     if (this.#failure) throw this.#failure.error;
     this.#hash?.update(chunk);
-    if (this.size < END_BYTES) this.head = Buffer.concat([this.head, chunk.subarray(0, END_BYTES)]);
+    if (this.size === 0) this.head = chunk.subarray(0, END_BYTES);
+    else if (this.size < END_BYTES) this.head = Buffer.concat([this.head, chunk.subarray(0, END_BYTES)]);
     this.tail = chunk.length >= END_BYTES || this.size === 0
       ? chunk.subarray(-END_BYTES)
       : Buffer.concat([this.tail, chunk]).subarray(-END_BYTES);

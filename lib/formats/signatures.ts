@@ -49,5 +49,5 @@ function isPgpPacket(head: Uint8Array): boolean {
 }
 
 function latin1(bytes: Uint8Array): string {
-  return Buffer.from(bytes.subarray(0, 256)).toString("latin1");
+  return Buffer.from(bytes.buffer, bytes.byteOffset, Math.min(bytes.length, 256)).toString("latin1");
 }

@@ -1,7 +1,7 @@
 import { Buffer } from "node:buffer";
 import { getEncoding } from "encoding-sniffer/sniffer";
 import { Rejection } from "../errors.ts";
-import { chunksOf, type Content } from "./content.ts";
+import { chunksOf, type Content, headOf } from "./content.ts";
 
 /** Room for an XML declaration. Further on, the library would also obey a <meta> tag quoted in the data. */
 const DECLARATION_BYTES = 100;
@@ -14,14 +14,13 @@ const WHITE_SPACE = Buffer.from(" \t\r\n");
  */
 export async function* textOf(content: Content, encoding = "utf-8"): AsyncGenerator<string> {
   let decoder: TextDecoder | undefined;
-  let isDeclared = false;
   let heldReturn = "";
   async function decode(chunk?: Uint8Array): Promise<string> {
     let text: string;
     try {
       text = heldReturn + decoder!.decode(chunk, { stream: chunk !== undefined });
     } catch {
-      throw await badCharacter(content, decoder!.encoding, "\uFFFD", isDeclared);
+      throw await badCharacter(content, decoder!.encoding, "\uFFFD");
     }
     if (text.includes("\0")) throw await badCharacter(content, decoder!.encoding, "\0");
     // The line feed that belongs to a last carriage return may be in the next chunk.
@@ -29,10 +28,7 @@ export async function* textOf(content: Content, encoding = "utf-8"): AsyncGenera
     return text.slice(0, text.length - heldReturn.length).replace(/\r\n?/g, "\n");
   }
   for await (const chunk of chunksOf(content)) {
-    if (!decoder) {
-      decoder = decoderFor(chunk, encoding);
-      isDeclared = DECLARED_ENCODING.test(Buffer.from(chunk.subarray(0, DECLARATION_BYTES)).toString());
-    }
+    decoder ??= decoderFor(chunk, encoding);
     yield await decode(chunk);
   }
   if (!decoder) throw new Rejection("The file is empty");
@@ -58,8 +54,8 @@ async function badCharacter(
   content: Content,
   encoding: string,
   character: "\0" | "\uFFFD",
-  isDeclared = false,
 ): Promise<Rejection> {
+  const isDeclared = DECLARED_ENCODING.test(new TextDecoder().decode(await headOf(content, DECLARATION_BYTES)));
   const decoder = new TextDecoder(encoding);
   let line = 1;
   for await (const chunk of chunksOf(content)) {

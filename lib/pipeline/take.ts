@@ -12,8 +12,8 @@ import { HeldFile } from "./held-file.ts";
 import type { FileJob, Handler } from "./job.ts";
 
 const MAX_GROUP_BYTES = 4 * 1024 * 1024;
-/** One being fetched, one being delivered and one being finished. */
-const GROUPS_IN_FLIGHT = 3;
+/** While one is delivered, others are fetched and finished, each of which takes several round trips. */
+const GROUPS_IN_FLIGHT = 5;
 
 /** A group's turn to be delivered. */
 interface Turn {

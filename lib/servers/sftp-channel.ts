@@ -36,7 +36,7 @@ export class SftpChannel {
   private nextRelease = Promise.withResolvers<void>();
 
   constructor(private socket: Socket, private ssh: Ssh, readonly sftp: SFTPWrapper) {
-    bundleRequests(sftp);
+    bundleRequests(sftp, socket);
     for (const source of [ssh, sftp] as NodeJS.EventEmitter[]) {
       source.prependListener("error", (error: Error) => this.close(error.message));
       for (const event of ["end", "close"]) source.prependListener(event, () => this.close());

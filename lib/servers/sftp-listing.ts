@@ -8,7 +8,7 @@ import { END_OF_FILE, NO_SUCH_FILE, type SftpChannel, statusOf } from "./sftp-ch
 import { answersInOrder } from "./sftp-packets.ts";
 
 /** OpenSSH gives a hundred names to a page. */
-const PAGES_IN_FLIGHT = 8;
+const PAGES_IN_FLIGHT = 16;
 const TYPE_BITS = 0o170000;
 
 export async function readFolder(channel: SftpChannel, folder: string): Promise<Entry[]> {

@@ -1,5 +1,6 @@
 /** What we need of ssh2 and it has no option for. deno.lock pins its version, and a test says what is relied on. */
 import { Buffer } from "node:buffer";
+import type { Socket } from "node:net";
 import { setImmediate } from "node:timers";
 import type { SFTPWrapper } from "ssh2-types";
 
@@ -26,16 +27,18 @@ interface Channel {
 
 /**
  * Sends the requests of one turn of the event loop in one SSH packet. ssh2 would encrypt and write each by itself,
- * which costs both ends more than a small file does.
+ * which costs both ends more than a small file does. It also writes a packet in three pieces, so the socket is corked.
  */
-export function bundleRequests(sftp: SFTPWrapper): void {
+export function bundleRequests(sftp: SFTPWrapper, socket: Socket): void {
   const { outgoing, _protocol: protocol } = sftp as unknown as Channel;
   const send = protocol.channelData.bind(protocol);
   let requests: Uint8Array[] = [];
   let size = 0;
 
   function flush(): void {
+    socket.cork();
     if (size > 0 && outgoing.state === "open") send(outgoing.id, Buffer.concat(requests, size));
+    socket.uncork();
     [requests, size] = [[], 0];
   }
 

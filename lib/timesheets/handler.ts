@@ -84,7 +84,7 @@ export function timesheetHandler(run: Run, publisher: Publisher, steps: Steps): 
     },
     async deliverTogether(files) {
       await deliverAll(files).catch((error) => {
-        log.warning("Taking the remaining timesheets one by one", { reason: reasonOf(error) });
+        log.warn("Taking the remaining timesheets one by one", { reason: reasonOf(error) });
       });
       return files.filter((file) => verdicts.get(file) !== "delivered");
     },

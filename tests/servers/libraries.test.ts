@@ -57,7 +57,7 @@ Deno.test("ssh2", async (t) => {
       return packets;
     };
     const unbundled = await removeFifty();
-    bundleRequests(sftp);
+    bundleRequests(sftp, sock);
     assert.equal(await removeFifty(), unbundled / 50);
   });
 

@@ -17,27 +17,45 @@ export interface CsvRow extends Row {
   isOpenEnded: boolean;
 }
 
+interface Dialect {
+  parser: Papa.Parser;
+  spacedQuote: RegExp;
+  quotedCell: RegExp;
+}
+
+/** Making one costs more than a small file's rows do. A parser keeps nothing from one call to the next. */
+const dialects = new Map<string, Dialect>();
+
+function dialectOf(delimiter: string, hasQuotes: boolean): Dialect {
+  // No text holds a NUL.
+  const quoteChar = hasQuotes ? '"' : "\0";
+  return dialects.getOrInsertComputed(delimiter + quoteChar, () => {
+    const separator = RegExp.escape(delimiter);
+    const [start, space] = [String.raw`(^|[\n${separator}])`, String.raw`[^\S\n${separator}]`];
+    return {
+      // The library's "fast" mode is the slower one, on pieces of this size.
+      parser: new Papa.Parser({ delimiter, newline: "\n", quoteChar, fastMode: false }),
+      spacedQuote: new RegExp(`${start}${space}+"`),
+      quotedCell: new RegExp(`${start}${space}*("[^"]*(?:""[^"]*)*)`, "g"),
+    };
+  });
+}
+
 /** Takes text piece by piece, and gives the rows that are whole, blank ones included. */
 export class CsvRows {
-  private readonly parser: Papa.Parser;
-  private readonly spacedQuote: RegExp;
-  private readonly quotedCell: RegExp;
+  private readonly dialect: Dialect;
   /** The start of a row whose end has not come yet. */
   private rest = "";
 
   constructor(delimiter: string, private readonly hasQuotes = true, private nextLine = 1) {
-    // No text holds a NUL. The library's "fast" mode is the slower one, on pieces of this size.
-    this.parser = new Papa.Parser({ delimiter, newline: "\n", quoteChar: hasQuotes ? '"' : "\0", fastMode: false });
-    const separator = RegExp.escape(delimiter);
-    const [start, space] = [String.raw`(^|[\n${separator}])`, String.raw`[^\S\n${separator}]`];
-    this.spacedQuote = new RegExp(`${start}${space}+"`);
-    this.quotedCell = new RegExp(`${start}${space}*("[^"]*(?:""[^"]*)*)`, "g");
+    this.dialect = dialectOf(delimiter, hasQuotes);
   }
 
   /** `error` ends the file, after the rows that were whole before it. */
   take(piece: string, isLast = false): { rows: CsvRow[]; error?: Rejection } {
     const text = this.withoutPadding(this.rest + piece, isLast);
-    const { data, errors, meta }: Papa.ParseResult<string[]> = this.parser.parse(text, 0, !isLast);
+    if (text === "") return { rows: [] };
+    const { data, errors, meta }: Papa.ParseResult<string[]> = this.dialect.parser.parse(text, 0, !isLast);
     // The library also judges the row that is not whole yet, whose quote may be half of a pair.
     const fault = errors.find(({ row }) => row! < data.length);
     const spansLines = isLast || countLineEnds(text) > data.length;
@@ -56,7 +74,7 @@ export class CsvRows {
   private withoutPadding(text: string, isLast: boolean): string {
     if (!this.hasQuotes) return text;
     if (isLast && text.trimEnd().endsWith('"')) text = text.trimEnd();
-    return this.spacedQuote.test(text) ? text.replace(this.quotedCell, "$1$2") : text;
+    return this.dialect.spacedQuote.test(text) ? text.replace(this.dialect.quotedCell, "$1$2") : text;
   }
 
   private rowOf(cells: string[], spansLines: boolean, isOpenEnded: boolean): CsvRow {
