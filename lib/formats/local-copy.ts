@@ -54,16 +54,19 @@ export class LocalCopy implements Disposable {
     return this.#sha256 ??= this.#hash!.digest("hex");
   }
 
+  /** The caller may use the chunk's memory again afterwards. */
   readonly add = (chunk: Uint8Array): void => {
     if (this.#failure) throw this.#failure.error;
     this.#hash?.update(chunk);
-    if (this.size === 0) this.head = chunk.subarray(0, END_BYTES);
-    else if (this.size < END_BYTES) this.head = Buffer.concat([this.head, chunk.subarray(0, END_BYTES)]);
-    this.tail = chunk.length >= END_BYTES || this.size === 0
-      ? chunk.subarray(-END_BYTES)
-      : Buffer.concat([this.tail, chunk]).subarray(-END_BYTES);
-    this.#chunks.push(chunk);
-    if (this.size + chunk.length > MAX_IN_MEMORY_BYTES) this.#writeChunks();
+    const isKept = this.size + chunk.length <= MAX_IN_MEMORY_BYTES;
+    this.#chunks.push(isKept ? Buffer.from(chunk) : chunk);
+    if (this.size === 0 && isKept) {
+      [this.head, this.tail] = [this.#chunks[0].subarray(0, END_BYTES), this.#chunks[0].subarray(-END_BYTES)];
+    } else {
+      if (this.size < END_BYTES) this.head = Buffer.concat([this.head, chunk.subarray(0, END_BYTES)]);
+      this.tail = Buffer.concat([this.tail, chunk.subarray(-END_BYTES)]).subarray(-END_BYTES);
+    }
+    if (!isKept) this.#writeChunks();
     this.size += chunk.length;
     this.#announce();
   };

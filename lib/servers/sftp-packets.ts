@@ -69,6 +69,14 @@ export function readInPlace(
   channel._requests[channel._writeReqid] = { cb: done };
 }
 
+/**
+ * An answer that is larger than any SSH packet was put together in a buffer of its own. Left to the garbage collector,
+ * a hundred megabytes of those would gather.
+ */
+export function freeAnswer(bytes: Buffer): void {
+  if (bytes.length === MAX_READ_BYTES) (bytes.buffer as ArrayBuffer).transfer(0);
+}
+
 /** OpenSSH works through requests in order. Others may not, and pages of one listing could then be lost. */
 export function answersInOrder(sftp: SFTPWrapper): boolean {
   return (sftp as unknown as Channel)._isOpenSSH;

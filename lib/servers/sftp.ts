@@ -7,7 +7,7 @@ import { awaitedLater } from "../promises.ts";
 import type { Connection, Durability, Entry, Stamp } from "./server.ts";
 import { END_OF_FILE, type Send, type SftpChannel, statusOf } from "./sftp-channel.ts";
 import { ask, readFolder } from "./sftp-listing.ts";
-import { offersFsync, type Range, readInPlace, readLimitOf } from "./sftp-packets.ts";
+import { freeAnswer, offersFsync, type Range, readInPlace, readLimitOf } from "./sftp-packets.ts";
 import { Stamps } from "./stamps.ts";
 
 /** SSH's window, as ssh2 sets it. To ask for more at once would only hold memory. */
@@ -56,6 +56,7 @@ export class SftpConnection implements Connection {
         const chunk = await reads.shift()!;
         if (chunk.length > 0) take(chunk);
         if (chunk.length < readBytes) return;
+        freeAnswer(chunk);
       }
     });
   }

@@ -33,7 +33,7 @@ export function serverOf(keys) {
 
 export async function download(server, path, size) {
   const chunks = [];
-  await server.read(path, size ?? (await server.stat(path)).size, (chunk) => chunks.push(chunk));
+  await server.read(path, size ?? (await server.stat(path)).size, (chunk) => chunks.push(new Uint8Array(chunk)));
   return Buffer.concat(chunks);
 }
 

@@ -40,6 +40,8 @@ export class Survey {
     for await (const chunk of chunksOf(content, CHUNK_BYTES)) {
       signal.throwIfAborted();
       surveyor.scanner.push(chunk);
+      // Frees it now, where the garbage collector would let many gather.
+      if ("path" in content) (chunk.buffer as ArrayBuffer).transfer(0);
       if (surveyor.repeatsAt) return this.#run(content, records.slice(0, surveyor.repeatsAt + 1), signal);
       this.position = surveyor.scanner.position;
       this.#progress.resolve();
