@@ -16,12 +16,12 @@ export const transform: FileJob<TransformFeed> = {
   deliveriesAtOnce: 8,
 
   async open(run, keys) {
-    const { beginPosting, FileParts, finishPosting, openPartMaker, Progress, Receiver, sendParts, skipFile } =
+    const { beginPosting, FileParts, finishPosting, openPartMaker, Progress, Receiver, routeOf, sendParts, skipFile } =
       await loadSteps();
     const feed = { ...keys, ...partFormat(run.settings, keys.name) };
     const receiver = new Receiver(run.settings, feed.name, run.signal);
     const maker = await openPartMaker(run.settings, feed, run.signal);
-    const context = { run, feed, receiver };
+    const context = { run, feed, receiver, route: routeOf(run.settings, feed, receiver.id) };
     return {
       async deliver(file) {
         using progress = new Progress({ feed: feed.name, file: file.name });

@@ -47,7 +47,7 @@ export const xsltByRules: Case = {
   rivals: [
     { name: "Camel: xtokenize, then Saxon in parallel", runs: SPLIT_FIRST },
   ],
-  generate: (folder, scale) => crmExport(folder, scale, "XSLT by template rules, split, POST", leadsBy("rules")),
+  generate: (folder, scale) => crmExport(folder, scale / 4, "XSLT by template rules, split, POST", leadsBy("rules")),
 };
 
 export const xslt2: Case = {

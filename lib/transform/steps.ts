@@ -6,3 +6,4 @@ export { Receiver } from "./post/receiver.ts";
 export { sendParts } from "./post/send.ts";
 export { previewTransform } from "./preview.ts";
 export { Progress } from "./progress.ts";
+export { routeOf } from "./post/ledger.ts";

@@ -31,7 +31,9 @@ export type Reply = { result: unknown } | { error: string; kind: string };
 
 const port = parentPort!;
 let previous = Promise.resolve();
-port.on("message", (request: Request) => previous = previous.then(() => perform(request)));
+port.on("message", (parcel: Map<"request", Request>) => {
+  previous = previous.then(() => perform(parcel.get("request")!));
+});
 
 async function perform({ task, args }: Request): Promise<void> {
   try {

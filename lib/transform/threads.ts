@@ -111,7 +111,8 @@ class Thread {
     if (this.stopped) return Promise.reject(this.stopped.reason);
     const waiter = Promise.withResolvers();
     this.#waiting.push(waiter);
-    this.#worker.postMessage(request);
+    // Deno would search a plain message for ports, and visit each byte of a document on the way.
+    this.#worker.postMessage(new Map([["request", request]]));
     return waiter.promise;
   }
 }

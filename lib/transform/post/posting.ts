@@ -16,6 +16,7 @@ export interface FeedContext {
   run: Run;
   feed: TransformFeed & PartLayout;
   receiver: Receiver;
+  route: ledger.Route;
 }
 
 export interface Posting extends FeedContext {
@@ -45,7 +46,7 @@ export async function beginPosting(
   parts: FileParts,
 ): Promise<Posting | { repeats: LastDelivery }> {
   const { run: { database: { sql }, signal }, feed, receiver } = context;
-  const [known] = await Promise.all([ledger.postingsFor(sql, routeOf(context), file), assertClaimed(sql, file)]);
+  const [known] = await Promise.all([ledger.postingsFor(sql, context.route, file), assertClaimed(sql, file)]);
   const isToStartOver = ({ arrivalId, startedOver }: ledger.PostingRow): boolean =>
     [file.id, arrivalId].includes(String(feed.start_over)) && startedOver !== String(feed.start_over);
 
@@ -79,7 +80,7 @@ export async function finishPosting(posting: Posting): Promise<void> {
   await run.database.sql.begin((sql) =>
     Promise.all([
       recordDelivered(sql, [{ file, summary, report }]),
-      ledger.closePosting(sql, routeOf(posting), { id, arrivalId: file.id, records: parts.records, digest }),
+      ledger.closePosting(sql, posting.route, { id, arrivalId: file.id, records: parts.records, digest }),
       continues.length > 0 && !presumedOriginal &&
       resolveProblems(sql, continues, `Its delivery was continued by ${file.name}`),
     ])
@@ -105,7 +106,7 @@ export async function skipFile(
 async function begin(context: FeedContext, file: ClaimedFile, parts: FileParts): Promise<Posting> {
   const seed = seedOf(file);
   const row = { seed, startedOver: context.feed.start_over };
-  const id = await ledger.savePosting(context.run.database.sql, routeOf(context), file, parts, row);
+  const id = await ledger.savePosting(context.run.database.sql, context.route, file, parts, row);
   return { ...context, file, parts, id, seed, receipts: new Map(), continues: [], recordsLeftOut: 0 };
 }
 
@@ -119,7 +120,7 @@ async function resume(context: FeedContext, file: ClaimedFile, parts: FileParts,
   const [first, ...others] = postings.filter((posting) => !kept.includes(posting));
   const seed = first?.seed ?? seedOf(file);
   const id = await context.run.database.sql.begin(async (sql) => {
-    const id = await ledger.savePosting(sql, routeOf(context), file, parts, { id: first?.id, seed, presumedOriginal });
+    const id = await ledger.savePosting(sql, context.route, file, parts, { id: first?.id, seed, presumedOriginal });
     await ledger.forgetPostings(sql, others);
     await ledger.forgetRecords(sql, kept);
     if (isRecut || !first) { for (const receipt of receipts) await ledger.saveReceipt(sql, id, receipt); }
@@ -136,10 +137,6 @@ async function resume(context: FeedContext, file: ClaimedFile, parts: FileParts,
 
 function seedOf(file: ClaimedFile): string {
   return hash("sha256", `${file.key} ${file.sha256}`);
-}
-
-function routeOf({ run, feed, receiver }: FeedContext): ledger.Route {
-  return ledger.routeOf(run.settings, feed, receiver.id);
 }
 
 function presumption({ feed, file, recordsLeftOut, presumedOriginal }: Posting): string {
