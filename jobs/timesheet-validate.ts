@@ -4,10 +4,10 @@ import { timesheetDestination, type TimesheetFeed, timesheetFeed } from "../lib/
 import { counted } from "../lib/text.ts";
 import { compare } from "../lib/timesheets/compare.ts";
 import { timesheetHandler } from "../lib/timesheets/handler.ts";
+import { messagesOf } from "../lib/timesheets/messages.ts";
 import { previewOf } from "../lib/timesheets/preview.ts";
 import { destinationOf, Publisher } from "../lib/timesheets/publisher.ts";
 import { reserve } from "../lib/timesheets/reserve.ts";
-import { messageOf } from "../lib/timesheets/row.ts";
 import { rulesOf } from "../lib/timesheets/rules.ts";
 import { Timesheet } from "../lib/timesheets/timesheet.ts";
 
@@ -34,9 +34,12 @@ export const timesheets: FileJob<TimesheetFeed> = {
       // 3. Reserve the rows, commit them with a receipt, and record that. After a kill, `tidy` reads the receipt.
       publish: (decisions) =>
         publisher.withProducer(async (producer, producerId) => {
-          await reserve(publisher.ledger, producerId, decisions);
-          const publications = decisions.map(({ file: { name }, publication: { number, rows } }) => (
-            { number: number!, name, messages: rows.values().map((row) => messageOf(row, name)) }
+          const [, messages] = await Promise.all([
+            reserve(publisher.ledger, producerId, decisions),
+            messagesOf(decisions),
+          ]);
+          const publications = decisions.map(({ file: { name }, publication: { number } }, index) => (
+            { number: number!, name, messages: messages[index] }
           ));
           await producer.publish(publications);
           await publisher.ledger.markPublished(publications.map(({ number }) => number));

@@ -1,4 +1,5 @@
 /** Reads a delivered file again with today's mapper. Orders that come out otherwise get a new version. */
+import { array } from "../database/array.ts";
 import type { Database, Sql } from "../database/database.ts";
 import { filesById } from "../ledger/files.ts";
 import { resolveProblems } from "../ledger/problems.ts";
@@ -11,7 +12,6 @@ import { andMore, counted, quote } from "../text.ts";
 import { type FileIntake, intakeOf, resultOf } from "./intake.ts";
 import { mapperOf } from "./load-mapper.ts";
 import { readOrders } from "./read.ts";
-import { array } from "./store/columns.ts";
 import { withOrderStore } from "./store/transaction.ts";
 
 const MAX_NAMED = 100;

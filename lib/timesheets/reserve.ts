@@ -1,4 +1,5 @@
 /** Writes what files are to publish into the ledger, before it is sent, so that no other worker can take the rows. */
+import { array } from "../database/array.ts";
 import type { Sql } from "../database/database.ts";
 import { asJson } from "../database/json.ts";
 import type { Delivery } from "../ledger/deliveries.ts";
@@ -75,13 +76,13 @@ async function insertRows(sql: Sql, scope: Scope, publications: Publication[]): 
       (batch_id, destination, date, contractor_id, site_code, hours_worked, number_in_day, is_withdrawn)
     select r.id, ${scope.destination}, r.date::date, r.contractor, r.site, r.hours::numeric, r.number, r.withdrawn = 1
     from unnest(
-      ${rows.map(({ publication }) => publication.number!)}::integer[],
-      ${rows.map(({ date }) => date)}::text[],
-      ${rows.map(({ contractor }) => contractor)}::text[],
-      ${rows.map(({ site }) => site)}::text[],
-      ${rows.map(({ hours }) => hours)}::text[],
-      ${rows.map(({ numberInDay }) => numberInDay)}::integer[],
-      ${rows.map(({ isWithdrawn }) => Number(isWithdrawn))}::integer[]
+      ${array(rows.map(({ publication }) => publication.number!))}::text::integer[],
+      ${array(rows.map(({ date }) => date))}::text::text[],
+      ${array(rows.map(({ contractor }) => contractor))}::text::text[],
+      ${array(rows.map(({ site }) => site))}::text::text[],
+      ${array(rows.map(({ hours }) => hours))}::text::text[],
+      ${array(rows.map(({ numberInDay }) => numberInDay))}::text::integer[],
+      ${array(rows.map(({ isWithdrawn }) => Number(isWithdrawn)))}::text::integer[]
     ) r (id, date, contractor, site, hours, number, withdrawn)`;
 }
 

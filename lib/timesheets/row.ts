@@ -1,7 +1,3 @@
-import { Buffer } from "node:buffer";
-import { hash } from "node:crypto";
-import type { Message } from "../destinations/destination.ts";
-
 const MAX_REMEMBERED_SITES = 10_000;
 const siteKeys = new Map<string, string>();
 
@@ -46,20 +42,4 @@ export function rowJson({ contractor, date, hours, site, revision, previous }: R
   const [id, code] = [JSON.stringify(contractor), JSON.stringify(site)];
   const correction = previous ? `,"revision":${revision},"previous_hours":${previous.hours}` : "";
   return `{"contractor_id":${id},"date":"${date}","hours_worked":${hours},"site_code":${code}${correction}}`;
-}
-
-export function messageOf(row: Revision, fileName: string): Message {
-  const id = rowId(row);
-  return {
-    key: id,
-    partitionKey: row.contractor,
-    name: fileName,
-    body: Buffer.from(rowJson(row)),
-    headers: { "filehub-file": fileName, "filehub-row-id": id },
-  };
-}
-
-/** The same for all the revisions of a row. */
-function rowId({ contractor, date, site }: Row): string {
-  return hash("sha256", JSON.stringify([contractor, date, site.normalize().toUpperCase()])).slice(0, 32);
 }

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { transactionalFolder } from "../../lib/destinations/transactional-folder.ts";
-import { messageOf } from "../../lib/timesheets/row.ts";
+import { messageOf } from "../../lib/timesheets/messages.ts";
 import { Hub } from "../support/hub.ts";
 import { outboxNames, outboxRows } from "./support.ts";
 

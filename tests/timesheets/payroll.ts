@@ -5,7 +5,7 @@ import { Rejection } from "../../lib/errors.ts";
 import { timesheetFeed } from "../../lib/settings/timesheets.ts";
 import { compare } from "../../lib/timesheets/compare.ts";
 import { History } from "../../lib/timesheets/history.ts";
-import { messageOf } from "../../lib/timesheets/row.ts";
+import { messageOf } from "../../lib/timesheets/messages.ts";
 import { rulesOf } from "../../lib/timesheets/rules.ts";
 import { Timesheet } from "../../lib/timesheets/timesheet.ts";
 import { HEADER } from "./support.ts";

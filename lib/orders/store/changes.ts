@@ -1,4 +1,5 @@
 /** Applies a document that holds only an order's changed lines. What is not certain becomes the proposal's obstacle. */
+import { array } from "../../database/array.ts";
 import { createHash } from "node:crypto";
 import type { Sql } from "../../database/database.ts";
 import { Decimal } from "../../formats/decimal.ts";
@@ -6,7 +7,7 @@ import { quote } from "../../text.ts";
 import type { NumberedLine } from "../differences.ts";
 import { formatMoney, roundMoney } from "../money.ts";
 import type { OrderLine } from "../order.ts";
-import { array, asLine, PackedLines } from "./columns.ts";
+import { asLine, PackedLines } from "./columns.ts";
 import { overwriteLine, type Proposal, proposedLines, type Stored } from "./proposal.ts";
 
 /** With `isForced`, a line that is added twice is replaced, and one that is deleted twice stays deleted. */

@@ -1,9 +1,8 @@
 /** How orders and lines travel to and from the database: many at a time, as one array for each column. */
+import { array } from "../../database/array.ts";
 import type { Sql } from "../../database/database.ts";
 import type { Fragment } from "../../ledger/files.ts";
 import type { Extra, OrderLine, OrderValues } from "../order.ts";
-
-type Value = string | number | boolean | null | undefined;
 
 /** Lines as the texts of their columns. These can wait for their orders' rows, at no cost to the garbage collector. */
 export class PackedLines {
@@ -73,16 +72,6 @@ export function unnestValues(sql: Sql, orders: OrderValues[]): Fragment {
     unnest(${array(orders.map((order) => order.deliveryDate))}::text::date[]) as delivery_date,
     unnest(${array(orders.map((order) => order.adjustment))}::text::numeric[]) as adjustment,
     unnest(${json(orders.map((order) => order.extra))}::text::jsonb[]) as extra`;
-}
-
-/**
- * The text of an array. The client's own takes a fifth of a large file's time, while JSON is quick and differs only in
- * its brackets and some escapes. An array of nothing but nulls is sent empty, since `unnest` fills up a short one.
- */
-export function array(values: Value[]): string {
-  if (values.every((value) => value === null || value === undefined)) return "{}";
-  const items = JSON.stringify(values).slice(1, -1);
-  return `{${items.replace(/\\(?:u....|.)/g, (escape) => /["\\]$/.test(escape) ? escape : JSON.parse(`"${escape}"`))}}`;
 }
 
 function json(values: (Extra | null | undefined)[]): string {

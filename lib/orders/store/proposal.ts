@@ -2,11 +2,12 @@
  * A proposal is what a file wants of an order that is stored. An order's rows may come up to the file's end, so it is
  * judged only then. Meanwhile the lines that differ wait in `filehub_proposed_lines`, and the others cost no write.
  */
+import { array } from "../../database/array.ts";
 import type { Sql } from "../../database/database.ts";
 import type { Fragment } from "../../ledger/files.ts";
 import { lineText } from "../differences.ts";
 import type { Action, OrderPiece, OrderValues, Status } from "../order.ts";
-import { array, asValues, lineColumns } from "./columns.ts";
+import { asValues, lineColumns } from "./columns.ts";
 
 const ALL_LINES = 2 ** 31 - 1;
 

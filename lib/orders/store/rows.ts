@@ -1,7 +1,8 @@
 /** Finds each order's row and locks it, or adds it. */
+import { array } from "../../database/array.ts";
 import type { Sql } from "../../database/database.ts";
 import type { OrderPiece } from "../order.ts";
-import { array, lineColumns, unnestValues, valueColumns } from "./columns.ts";
+import { lineColumns, unnestValues, valueColumns } from "./columns.ts";
 import type { Origin } from "./verdict.ts";
 import type { Fragment } from "../../ledger/files.ts";
 

@@ -1,7 +1,8 @@
 /** Writes the next version of orders. Their rows and ids stay, and so do the rows of lines that did not change. */
+import { array } from "../../database/array.ts";
 import type { Sql } from "../../database/database.ts";
 import type { OrderValues, Status } from "../order.ts";
-import { array, lineColumns, unnestValues, valueColumns } from "./columns.ts";
+import { lineColumns, unnestValues, valueColumns } from "./columns.ts";
 import { lastLineOf, overwriteLine, type Proposal } from "./proposal.ts";
 import type { Origin } from "./verdict.ts";
 import type { Fragment } from "../../ledger/files.ts";
