@@ -2,7 +2,7 @@
 
 import { setImmediate } from "node:timers/promises";
 import type { Content } from "../../../formats/content.ts";
-import { type Piece, type Range, RangeReader, sizeOf } from "../../ranges.ts";
+import { type Piece, RangeReader, sizeOf } from "../../ranges.ts";
 import { analyse, type Analysis, type Shape } from "../analysis/analyse.ts";
 import { Obstacle } from "../obstacle.ts";
 import type { EngineName } from "../engine.ts";
@@ -67,7 +67,7 @@ export function confirms(final: Plan, early: Plan): boolean {
 }
 
 /** Some stretches of records, between the file's header and trailer. */
-export function framed({ header, trailer }: Outline, ...stretches: Range[]): Piece[] {
+export function framed({ header, trailer }: Outline, ...stretches: Piece[]): Piece[] {
   return [header, ...stretches, trailer];
 }
 

@@ -11,6 +11,7 @@ import { rewrite } from "../rewrite.ts";
 import type { Stylesheet } from "../stylesheet.ts";
 import { Joiner } from "./join.ts";
 import { confirms, framed, type Plan } from "./plan.ts";
+import { countsByName } from "./runs.ts";
 import type { Survey } from "./survey.ts";
 import { positionParams, type Share, Tally } from "./tally.ts";
 
@@ -34,6 +35,8 @@ export interface BatchOptions {
 
 interface Batch {
   stretch: Range;
+  /** The cuts inside it, and the one at its end. */
+  cuts: number[];
   share: Share;
 }
 
@@ -60,9 +63,17 @@ export class BatchRun {
     const measure = (pieces: Piece[]) => transform(tallying, pieces).catch(asObstacle("its totals cannot be found"));
     const tally = new Tally(plan.totals, program.engine, await measure(framed(plan)));
     const batches: Batch[] = [];
-    const measuring = async ({ stretch }: Batch) => ({ stretch, result: await measure(framed(plan, stretch)) });
-    for await (const { stretch, result } of pMapIterable(this.#batches(), measuring, QUEUE)) {
-      batches.push({ stretch, share: tally.add(result) });
+    const isByName = plan.totals.every((total) => countsByName(total, plan.ancestors.length + 1));
+    const known = new Map<number, Promise<Result>>();
+    const measuring = async (batch: Batch) => {
+      const standIn = isByName ? plan.runs.standIn(batch.cuts) : undefined;
+      const result = standIn
+        ? known.getOrInsertComputed(standIn.length, () => measure(framed(plan, standIn)))
+        : measure(framed(plan, batch.stretch));
+      return { batch, result: await result };
+    };
+    for await (const { batch, result } of pMapIterable(this.#batches(), measuring, QUEUE)) {
+      batches.push({ ...batch, share: tally.add(result) });
       this.#sideBytes = Math.max(this.#sideBytes, result.sideBytes);
     }
     yield* this.#join(copy, await final, batches, tally.finish(await measure(framed(await final))));
@@ -109,6 +120,7 @@ export class BatchRun {
     const { survey } = this.options;
     let { plan } = this;
     let [start] = plan.cuts;
+    const cuts = new Set<number>();
     for (let index = 1;; index++) {
       while (typeof plan.trailer === "string" && (survey.hasEnded || index >= plan.cuts.length)) {
         if (!survey.hasEnded) await survey.progress();
@@ -116,8 +128,10 @@ export class BatchRun {
       }
       const isLast = typeof plan.trailer !== "string" && index >= plan.cuts.length - 1;
       const cut = plan.cuts[index] ?? plan.cuts.at(-1);
+      cuts.add(cut);
       if (cut - start >= this.#batchBytes() || isLast && cut > start) {
-        yield { stretch: [start, start = cut], share: NO_SHARE };
+        yield { stretch: [start, start = cut], cuts: [...cuts], share: NO_SHARE };
+        cuts.clear();
       }
       if (isLast) return;
     }

@@ -5,6 +5,7 @@ import type { Piece, Range } from "../../ranges.ts";
 import { Scanner, type Visitor } from "../../split/scanner.ts";
 import type { Shape } from "../analysis/analyse.ts";
 import { Obstacle } from "../obstacle.ts";
+import { Runs } from "./runs.ts";
 
 const BYTES_BETWEEN_CUTS = 32 * 1024;
 /** Every batch carries the trailer, so a longer one is spread over the batches as the records are. */
@@ -16,6 +17,7 @@ export interface Outline extends Pick<Shape, "ancestors" | "recordNames" | "sibl
   trailer: Piece;
   /** From the header's end to the trailer's start. Each follows a tag, so no text is divided. It may still grow. */
   cuts: number[];
+  runs: Runs;
 }
 
 export class Surveyor implements Visitor {
@@ -37,6 +39,7 @@ export class Surveyor implements Visitor {
   /** Where each name among the records' siblings first ended after the first record, and where it last ended. */
   #siblings = new Map<string, { first: number; last: number }>();
   #namesBefore = new Set<string>();
+  #runs = new Runs();
 
   constructor(private readonly records: string[]) {}
 
@@ -51,6 +54,7 @@ export class Surveyor implements Visitor {
       return true;
     }
     if (isOnPath && this.cuts.length === 0) this.cuts.push(this.#lastTagEnd);
+    if (this.cuts.length > 0) this.#runs.add(this.scanner.name(start), this.scanner.bytes(start, end));
     this.#child = name;
     return false;
   }
@@ -79,7 +83,10 @@ export class Surveyor implements Visitor {
   }
 
   #passSibling(name: string, end: number): void {
-    if (end - (this.#laterCuts.at(-1) ?? this.cuts.at(-1)!) >= BYTES_BETWEEN_CUTS) this.#laterCuts.push(end);
+    if (end - (this.#laterCuts.at(-1) ?? this.cuts.at(-1)!) >= BYTES_BETWEEN_CUTS) {
+      this.#laterCuts.push(end);
+      this.#runs.cut(end);
+    }
     this.#lastSiblingEnd = end;
     if (name === this.records.at(-1)) {
       this.#lastRecordEnd = end;
@@ -104,6 +111,7 @@ export class Surveyor implements Visitor {
       header: [0, cuts[0]],
       trailer,
       cuts,
+      runs: this.#runs,
     };
   }
 
