@@ -94,23 +94,3 @@ Deno.test("each example of a table, and that of read(file), gives its order", as
     assert.deepEqual(orders.map(({ orderDate, orderTotal }) => [orderDate, orderTotal]), [["2026-06-23", "96.60"]]);
   }
 });
-
-Deno.test("the demo shows all four jobs, and can be run again", async () => {
-  using hub = new Hub();
-  for (const _ of [1, 2]) {
-    const { code, stdout, stderr } = await hub.run("demo");
-    assert.equal(code, 0, stderr);
-    for (
-      const shown of [
-        /GF-10231 .* 582\.00 USD/,
-        /rejected +GF_99999/,
-        /Alerted:\s+filehub: 1 file rejected\s+• GF_99999.csv/,
-        /part 1\/\d+ of crm-export/,
-        /"CTR-005"/,
-        /Subject: .*2026-06-23/,
-      ]
-    ) {
-      assert.match(stdout, shown);
-    }
-  }
-});

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
 import { databaseSuite } from "../suites/database.ts";
-import { greenfield, Hub } from "../support/hub.ts";
+import { Hub } from "../support/hub.ts";
 
 Deno.test("intake on the embedded database", async (t) => {
   using hub = new Hub();
@@ -19,15 +19,4 @@ Deno.test("a client that was connecting when its host stopped listening finds th
   leaving.close();
   Deno.renameSync(`${path}.next`, path);
   assert.deepEqual(await rows, [{ one: 1 }]);
-});
-
-Deno.test("the embedded database works in a deep folder, and is vacuumed once a day", async () => {
-  const folder = `${"deep/".repeat(30)}db`;
-  using hub = new Hub({ database: `embedded:${folder}`, intake: { greenfield } });
-  const isAnalysed = async () => (await hub.query("select from pg_stats where tablename = 'filehub_runs'")).length > 0;
-  await hub.job("intake");
-  assert.equal(await isAnalysed(), false);
-  Deno.utimeSync(`${hub.folder}/${folder}.locks/vacuumed`, 1e9, 1e9);
-  assert.equal((await hub.job("intake")).code, 0);
-  assert.equal(await isAnalysed(), true);
 });

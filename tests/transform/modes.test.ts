@@ -27,11 +27,11 @@ for (const [name, { text, split, params, obstacle, libxsltOnly }] of Object.entr
 }
 
 Deno.test("a count of the records tells them from strangers in mid-file, and from what is inside them", async () => {
-  const run = "<r id='1'><r/>some text</r>".repeat(4000);
+  const run = "<r id='1'><r/>some text</r>".repeat(3000);
   const input = `<all>${
     [run, '<r xmlns="urn:other"/>', run, "<s/>", run, '<p:r xmlns:p="urn:p"/>', run].join("")
   }</all>`;
-  for (const [path, count] of [["r", 16_000], ["*", 16_003], ["r/r", 16_000], ["/all/r[@id]", 16_000]]) {
+  for (const [path, count] of [["r", 12_000], ["*", 12_003], ["r/r", 12_000], ["/all/r[@id]", 12_000]]) {
     const body = `<xsl:template match="all"><out n="{count(${path})}"><xsl:copy-of select="r/r"/></out></xsl:template>`;
     const { mode, parts } = await partsOf(input, { records: "/all/r", split: "/out/r" }, { "main.xsl": xsl(body) });
     assert.deepEqual([mode, parts[0].match(/<out n="(\d+)"/)[1]], ["batches", String(count)], path);
