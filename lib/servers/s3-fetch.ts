@@ -25,10 +25,15 @@ export async function fetchSigned(request: SignedRequest): Promise<{ response: A
   const { method, protocol, hostname, port, path, query = {}, body } = request;
   const search = Object.entries(query).map((pair) => pair.map(encodeURIComponent).join("=")).join("&");
   const stop = new AbortController();
+  let reader: ReadableStreamDefaultReader<Uint8Array> | undefined = undefined;
   function unlessSilent<T>(waiting: Promise<T>, extraMs = 0): Promise<T> {
-    const giveUp = (): void => stop.abort(new Error(`the server was silent for ${SILENCE_MS / 1000} s`));
-    const timer = setTimeout(giveUp, SILENCE_MS + extraMs);
-    return waiting.finally(() => clearTimeout(timer));
+    const silence = Promise.withResolvers<never>();
+    const timer = setTimeout(() => {
+      silence.reject(new Error(`the server was silent for ${SILENCE_MS / 1000} s`));
+      // Once the answer has begun, the signal alone does not always end it.
+      reader ? reader.cancel().catch(() => {}) : stop.abort();
+    }, SILENCE_MS + extraMs);
+    return Promise.race([silence.promise, waiting]).finally(() => clearTimeout(timer));
   }
 
   const sending = fetch(`${protocol}//${hostname}${port ? `:${port}` : ""}${path}?${search}`, {
@@ -40,7 +45,7 @@ export async function fetchSigned(request: SignedRequest): Promise<{ response: A
     signal: stop.signal,
   }).catch((error) => Promise.reject(error.cause ?? error));
   const answer = await unlessSilent(sending, (body?.length ?? 0) / SLOWEST_BYTES_PER_MS);
-  const reader = answer.body?.getReader();
+  reader = answer.body?.getReader();
   const watched = new ReadableStream<Uint8Array>({
     async pull(controller): Promise<void> {
       const next = reader && await unlessSilent(reader.read());

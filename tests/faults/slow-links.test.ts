@@ -5,6 +5,7 @@ import { download, partnerIn, serverOf } from "../suites/contract.ts";
 import { startProxy } from "../support/proxy.ts";
 import { startMinio } from "../support/services/minio.ts";
 import { startOpenssh } from "../support/services/openssh.ts";
+import { until } from "./support/trial.ts";
 
 const MEGABYTE = randomBytes(1_000_000);
 
@@ -41,7 +42,8 @@ Deno.test("a slow link is not taken for a silent one, and a download from S3 sur
     overS3((proxy) => proxy.cutAfter(300_000)),
     overS3(async (proxy) => {
       await proxy.stallAfter(300_000);
-      setTimeout(() => proxy.resume(), SILENCE_MS + 3000);
+      await until(() => proxy.connections() > 1);
+      proxy.resume();
     }),
   ]);
 });

@@ -18,6 +18,10 @@ stylesheet = "mappers/modern.xsl"
 split = "/leads/lead"
 deliver = { folder = "/tmp/outbox/modern" }
 
+[notify.erp]
+on = ["order.stored"]
+deliver = { folder = "/tmp/outbox/events" }
+
 [serve]
 listen = "${HOST}:${port}"
 token = "a-token-for-the-container-test"
@@ -78,9 +82,11 @@ Deno.test("the image runs on a read-only root, not as root, with no network", as
     assert.equal(globSync(`${pod}/tmp/outbox/mail/*.eml`).length, 1);
   });
 
-  await t.step("the libraries for servers load too", async () => {
-    const modules = ["servers/sftp-login", "servers/ftp", "timesheets/kafka-client", "database/postgresql", "web/app"];
-    const imports = modules.map((path) => `import "/opt/filehub/lib/${path}.ts";`).join("");
+  await t.step("the libraries that load on first use are there too", async () => {
+    const modules = ["servers/ftp", "servers/s3", "destinations/kafka-client", "destinations/smtp", "web/app"]
+      .concat("database/postgresql", "unwrap/pgp", "unwrap/zip", "formats/tables/xlsx", "formats/json/json");
+    const imports = ["ssh2-sftp-client", ...modules.map((path) => `/opt/filehub/lib/${path}.ts`)]
+      .map((name) => `await import("${name}");`).join("");
     const deno = { ...image, config: { ...image.config, Entrypoint: ["deno"] } };
     await exits(0, start(inImage(deno, pod, ["eval", "--config=/opt/filehub/deno.json", imports])));
   });
