@@ -118,10 +118,15 @@ export class Converter {
   }
 
   #type(field: Field): Type {
-    const text = this.#textOf(() => this.#cursor.copyValue());
-    const type = TYPES.find((type) => type === text);
-    if (!type) throw new Error(`${field.path} has json=${quote(text)}, but the types are ${TYPES.join(", ")}`);
-    return type;
+    const cursor = this.#cursor;
+    const start = cursor.length;
+    cursor.copyValue();
+    for (const type of TYPES) {
+      if (!cursor.holds(start, type)) continue;
+      cursor.length = start;
+      return type;
+    }
+    throw new Error(`${field.path} has json=${quote(cursor.takeBack(start))}, but the types are ${TYPES.join(", ")}`);
   }
 
   #passSpace(parent: Field): void {

@@ -49,6 +49,15 @@ export class Cursor {
     return /^[\w.-]*$/.test(text) ? text : JSON.parse(`"${this.json.toString("utf8", start, end)}"`);
   }
 
+  /** Whether what was copied from `start` on is this text. */
+  holds(start: number, ascii: string): boolean {
+    if (this.length - start !== ascii.length) return false;
+    for (let index = 0; index < ascii.length; index++) {
+      if (this.json[start + index] !== ascii.charCodeAt(index)) return false;
+    }
+    return true;
+  }
+
   /** In content, at a "<": passes an element's name, or else the parent's end tag. */
   child(parent: Field, previous?: Name): Name | undefined {
     if (this.#xml[++this.#at] !== SLASH) return this.#name(parent, previous, false);
