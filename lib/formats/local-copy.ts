@@ -58,14 +58,10 @@ export class LocalCopy implements Disposable {
   readonly add = (chunk: Uint8Array): void => {
     if (this.#failure) throw this.#failure.error;
     this.#hash?.update(chunk);
+    if (this.size < END_BYTES) this.head = Buffer.concat([this.head, chunk.subarray(0, END_BYTES)]);
+    this.tail = Buffer.concat([this.tail, chunk.subarray(-END_BYTES)]).subarray(-END_BYTES);
     const isKept = this.size + chunk.length <= MAX_IN_MEMORY_BYTES;
     this.#chunks.push(isKept ? Buffer.from(chunk) : chunk);
-    if (this.size === 0 && isKept) {
-      [this.head, this.tail] = [this.#chunks[0].subarray(0, END_BYTES), this.#chunks[0].subarray(-END_BYTES)];
-    } else {
-      if (this.size < END_BYTES) this.head = Buffer.concat([this.head, chunk.subarray(0, END_BYTES)]);
-      this.tail = Buffer.concat([this.tail, chunk.subarray(-END_BYTES)]).subarray(-END_BYTES);
-    }
     if (!isKept) this.#writeChunks();
     this.size += chunk.length;
     this.#announce();

@@ -30,7 +30,8 @@ export interface Server {
   stat(path: string): Promise<Stamp | undefined>;
   /**
    * Hands a file's bytes to `take` as they come, in order and each once; a chunk holds only during the call, and
-   * `take` ends the read by throwing. `size` is what the listing said. If the file has changed, the read may end anywhere, but it does end.
+   * `take` ends the read by throwing. `size` is what the listing said. If the file has changed, the read may end
+   * anywhere, but it does end.
    */
   read(path: string, size: number, take: (chunk: Uint8Array) => void): Promise<void>;
   write(path: string, content: Content, options?: Durability): Promise<void>;
