@@ -65,10 +65,7 @@ Deno.test("events and acknowledgements", async (t) => {
       const before = await runs();
       const workers = [orders.start(), orders.start()];
       await until(async () => await runs() > before);
-      await Promise.all(workers.map((worker) => {
-        const timer = setTimeout(() => worker.child.kill("SIGKILL"), moments.pop() * 1500);
-        return ended(worker, [0, 137]).finally(() => clearTimeout(timer));
-      }));
+      await Promise.all(workers.map((worker) => ended(worker, [0, 137], moments.pop() * 1500)));
     }
     receiver.respond = () => 200;
     await orders.finish();

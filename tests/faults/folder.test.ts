@@ -14,11 +14,11 @@ Deno.test("kills in mid-delivery repeat and lose nothing, though the reader take
   }
   for (let round = 0; round < 3; round++) {
     for (const date of dates.slice(round * 20, round * 20 + 20)) hub.upload(`in/${date}.csv`, sheet(20, date));
-    const { child, finished } = hub.start("timesheets");
+    const { killIfRunning, finished } = hub.start("timesheets");
     let hasEnded = false;
     finished.then(() => hasEnded = true);
     while (!hasEnded && outboxRows(hub).length === 0) await sleep(1);
-    if (!hasEnded) child.kill("SIGKILL");
+    killIfRunning();
     await finished;
     if (hub.list("in").length > 0) interruptions++;
     take();

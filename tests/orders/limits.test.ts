@@ -31,8 +31,8 @@ for (const [name, [feed, content, reason]] of Object.entries(CASES)) {
   Deno.test(`limits: ${name}`, async () => {
     using hub = new Hub({ intake: { greenfield, harbor, small: { ...greenfield, max_file_bytes: 100 } } });
     hub.env.DENO_V8_FLAGS = "--max-old-space-size=128";
-    const { child, finished } = hub.start("preview", "--feed", feed, hub.write("file", content()));
-    const timer = setTimeout(() => child.kill("SIGKILL"), DEADLINE_MS);
+    const { killIfRunning, finished } = hub.start("preview", "--feed", feed, hub.write("file", content()));
+    const timer = setTimeout(killIfRunning, DEADLINE_MS);
     const { code, json, stderr } = await finished.finally(() => clearTimeout(timer));
     assert.equal(code, 1, stderr);
     assert.match(json.reason, reason);

@@ -285,8 +285,8 @@ Deno.test("through corrections, resends and kills, a consumer ends with each day
     {
       await using proxy = await startProxy(kafka.ports.proxied, { port: proxyPort });
       hub.deliverTo({ brokers: [`${HOST}:${proxyPort}`] }, keys);
-      const { child, finished } = hub.start("timesheets");
-      await Promise.race([proxy.stallWhen(moments[round % 3]()).then(() => child.kill("SIGKILL")), finished]);
+      const { killIfRunning, finished } = hub.start("timesheets");
+      await Promise.race([proxy.stallWhen(moments[round % 3]()).then(killIfRunning), finished]);
       await finished;
     }
     hub.deliverTo({}, keys);

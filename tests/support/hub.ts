@@ -7,6 +7,7 @@ import { denoArguments } from "../../lib/tasks.js";
 import { openDatabase } from "../../lib/database/database.ts";
 import { jobOfFeed, loadSettings } from "../../jobs/all.ts";
 import { localUpload } from "../../lib/pipeline/upload.ts";
+import { succeeds } from "../../lib/settings/values.ts";
 import { keepDatabase } from "./database-keeper.ts";
 
 export const projectPath = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
@@ -92,7 +93,9 @@ export class Hub {
       const [stdout, stderr] = [output.stdout, output.stderr].map((bytes) => new TextDecoder().decode(bytes));
       return { code, stdout, stderr, json: /^[{[][^]*[}\]]\n$/.test(stdout) ? JSON.parse(stdout) : undefined };
     });
-    return { child, finished };
+    // Deno throws once the process has ended, which can be well before `finished`.
+    const killIfRunning = () => succeeds(() => child.kill("SIGKILL"));
+    return { child, finished, killIfRunning };
   }
 
   async run(name, ...args) {

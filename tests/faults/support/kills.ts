@@ -11,9 +11,7 @@ export async function killRepeatedly(workload, files) {
   }
   async function killBetween(earliest, latest) {
     assert.ok(moments.length > 0, "the kills keep missing the runs");
-    const job = workload.start();
-    const timer = setTimeout(() => job.child.kill("SIGKILL"), earliest + moments.pop() * (latest - earliest));
-    await ended(job, [0, 137]).finally(() => clearTimeout(timer));
+    await ended(workload.start(), [0, 137], earliest + moments.pop() * (latest - earliest));
   }
   const struckRuns = async () =>
     (await workload.select("select id::text from filehub_runs where status <> 'succeeded'")).length;

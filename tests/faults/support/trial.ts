@@ -28,9 +28,9 @@ export async function until(condition) {
   }
 }
 
-/** The result of a started job, which must end by itself with one of the exit codes. */
-export async function ended({ child, finished }, codes = [0, 1], deadlineMs = HANG_MS) {
-  const timer = setTimeout(() => child.kill("SIGKILL"), deadlineMs);
+/** The result of a started job, which must end with one of the exit codes. At the deadline it is killed. */
+export async function ended({ killIfRunning, finished }, codes = [0, 1], deadlineMs = HANG_MS) {
+  const timer = setTimeout(killIfRunning, deadlineMs);
   const result = await finished.finally(() => clearTimeout(timer));
   assert.ok(codes.includes(result.code), `Exit code ${result.code}:\n${result.stderr.slice(-3000)}`);
   return result;
