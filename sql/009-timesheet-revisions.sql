@@ -18,6 +18,8 @@ from (
 ) r
 where r.batch_id = b.id;
 
+create index filehub_timesheet_batches_by_name on filehub_timesheet_batches (file_name, id);
+
 -- A correction is a further row for the same contractor, day and site. The last one stands.
 alter table filehub_timesheet_rows add column is_withdrawn boolean not null default false;
 

@@ -8,6 +8,7 @@ import { type Correction, findCorrections, withdrawnBy } from "./corrections.ts"
 import type { Entry } from "./entries.ts";
 import type { History, Publication } from "./history.ts";
 import { fitsInDay, isSameHours, MAX_DAILY_HOURS, secondsIn, sumOf } from "./hours.ts";
+import { misdatedRows } from "./misdated.ts";
 import { Overlap } from "./overlap.ts";
 import { nothingNew, publishedReport, withNextSteps } from "./reports.ts";
 import type { Decision } from "./reserve.ts";
@@ -34,6 +35,7 @@ export async function compare(checked: CheckedFile, history: History, sql: Sql):
     history,
     overlap,
     releasing,
+    misdated: misdatedRows({ feed: feed.name, fileName: file.name }, changed, overlap, history),
     allowsSecondReports: feed.second_reports,
   });
   if (refuseLongDays(timesheet, changed, corrections, history)) {

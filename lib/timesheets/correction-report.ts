@@ -5,6 +5,8 @@ import type { Correction } from "./corrections.ts";
 import { describeFault, describeRow, MAX_LISTED, NOTHING_PUBLISHED } from "./reports.ts";
 
 const MAX_NAMED_ROWS = 5;
+const BOTH_DAYS =
+  "Vendor: if both days were worked, send the file with both rows, or send the new rows alone under a new name.";
 
 type DoubtedCorrection = Correction & { doubt?: string };
 
@@ -17,6 +19,7 @@ export function correctionsHeld(corrections: DoubtedCorrection[], feed: string):
     "",
     NOTHING_PUBLISHED,
     "Vendor: if these changes are meant, ask for them to be approved. If not, send the file again without them.",
+    ...corrections.some(({ kind }) => kind === "date") ? [BOTH_DAYS] : [],
     `Operator: \`filehub approve --feed ${feed} FILE_NAME\` publishes this file with these changes.`,
   ], hidden && `(${describeCorrection(hidden)})`);
 }

@@ -21,19 +21,25 @@ interface Comparison {
   allowsSecondReports: boolean;
   /** The rows that make good a withheld one. */
   releasing: Set<Row>;
+  /** Published rows outside the file's period that may have had the wrong date. */
+  misdated: PublishedRow[];
 }
 
 /** `changed` are the file's rows that do not stand as they are. Those that correct nothing are new work. */
 export function findCorrections(changed: Entry[], comparison: Comparison): Correction[] {
-  const { history, overlap } = comparison;
-  if (overlap.repeated.size === 0 && !changed.some(({ date }) => history.hasRowsOn(date))) return [];
+  const { history, overlap, misdated } = comparison;
+  if (overlap.repeated.size + misdated.length === 0 && !changed.some(({ date }) => history.hasRowsOn(date))) return [];
   const onNewDays = changed.filter((row) => history.standing(row).length === 0);
   const onPublishedDays = changed.flatMap((row) => correctionOfDay(row, comparison) ?? []);
   const replaced = new Set(onPublishedDays.flatMap(withdrawnBy));
   const moved = movedRows(onNewDays, overlap.lacked.filter((row) => !replaced.has(row)), overlap);
   const movedAlready = new Set(moved.map(({ row }) => row));
-  const movedBack = onNewDays.flatMap((row) => !movedAlready.has(row) && moveBack(row, comparison) || []);
-  return [...onPublishedDays, ...moved, ...movedBack];
+  const misdatedOf = byContractor(misdated);
+  const mayHaveMoved = onNewDays.filter((row) => !movedAlready.has(row)).flatMap((row): Correction[] => {
+    const earlier = replacementsOf(row, comparison) ?? misdatedOf.get(row.contractor) ?? [];
+    return earlier.length > 0 ? [{ row, kind: "date", earlier, isUnclear: true }] : [];
+  });
+  return [...onPublishedDays, ...moved, ...mayHaveMoved];
 }
 
 export function withdrawnBy({ kind, earlier }: Correction): PublishedRow[] {
@@ -93,13 +99,12 @@ function movedRows(added: Entry[], lacked: PublishedRow[], overlap: Overlap): Co
 }
 
 /** An earlier file that comes again still has the row at its wrong date, and lacks the one that replaced it. */
-function moveBack(row: Entry, { history, overlap }: Comparison): Correction | undefined {
+function replacementsOf(row: Entry, { history, overlap }: Comparison): PublishedRow[] | undefined {
   const withdrawal = history.latest(row);
   if (!withdrawal?.previous || !overlap.repeated.has(withdrawal.previous.publication)) return;
-  const earlier = withdrawal.publication.rows.filter((other) =>
+  return withdrawal.publication.rows.filter((other) =>
     other.contractor === row.contractor && stands(other) && !overlap.listed.has(other)
   );
-  return earlier.length > 0 ? { row, kind: "date", earlier, isUnclear: true } : undefined;
 }
 
 function byContractor<Item extends { contractor: string }>(rows: Item[]): Map<string, Item[]> {

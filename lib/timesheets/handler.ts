@@ -59,7 +59,7 @@ export function timesheetHandler(run: Run, publisher: Publisher, steps: Steps): 
 
   async function deliverGroup(group: CheckedFile[]): Promise<void> {
     await publisher.settle();
-    const history = await loadHistory(ledger, group.map(({ timesheet }) => timesheet));
+    const history = await loadHistory(ledger, group);
     const results = new Map<IncomingFile, Decision | Rejection>();
     for (const checked of group) results.set(checked.file, await steps.compare(checked, history).catch(asRejection));
     const decisions = [...results.values()].filter((result): result is Decision => !(result instanceof Rejection));

@@ -1,11 +1,12 @@
 /** Reads from the ledger what some files must be compared with. */
 import type { Sql } from "../database/database.ts";
+import type { CheckedFile } from "./compare.ts";
 import { daysOf, type Period } from "./days.ts";
 import { History, type Publication, type WithheldRow } from "./history.ts";
 import { isOurs, type Ledger, type Scope } from "./ledger.ts";
+import { isDated } from "./misdated.ts";
 import { Contested } from "./reserve.ts";
 import type { Row } from "./row.ts";
-import type { Timesheet } from "./timesheet.ts";
 
 /** The files' own days, then those of the files that they overlap, then those of the corrections of these. */
 const ROUNDS = 3;
@@ -16,7 +17,8 @@ interface StoredRow extends Row {
   isWithdrawn: boolean;
 }
 
-export async function loadHistory({ sql, scope }: Ledger, timesheets: Timesheet[]): Promise<History> {
+export async function loadHistory({ sql, scope }: Ledger, files: CheckedFile[]): Promise<History> {
+  const timesheets = files.map(({ timesheet }) => timesheet);
   const contractors = [...new Set(timesheets.flatMap(({ contractors }) => contractors))];
   const publications = new Map<number, Publication>();
   const history = new History();
@@ -31,7 +33,12 @@ export async function loadHistory({ sql, scope }: Ledger, timesheets: Timesheet[
   }
 
   let periods: Period[] = timesheets.map(({ period }) => period);
-  const withheld = await withheldIn(sql, scope, periods);
+  const datedNames = files.map(({ file }) => file.name).filter(isDated);
+  const [withheld, ofNamesakes] = await Promise.all([
+    withheldIn(sql, scope, periods),
+    periodsOf(sql, scope, datedNames),
+  ]);
+  periods.push(...ofNamesakes);
   for (let round = 0; round < ROUNDS; round++) {
     const dates = [...new Set(periods.flatMap(daysOf)).difference(loaded)];
     if (dates.length === 0) break;
@@ -59,6 +66,14 @@ function rowsOn(sql: Sql, scope: Scope, dates: string[], contractors: string[]):
     -- "is true" keeps this as one look-up in a hash table.
     where (r.contractor_id in (select unnest(${contractors}::text[]))) is true and ${isOurs(sql, scope)}
     order by r.batch_id, r.number_in_day`;
+}
+
+function periodsOf(sql: Sql, { feed }: Scope, fileNames: string[]): Promise<Period[]> {
+  return sql<Period[]>`
+    select to_char(first_date, 'YYYY-MM-DD') as first, to_char(last_date, 'YYYY-MM-DD') as last
+    from unnest(${fileNames}::text[]) n (name), lateral (
+      select * from filehub_timesheet_batches where file_name = n.name and feed = ${feed} order by id desc limit 1
+    ) latest`;
 }
 
 function withheldIn(sql: Sql, scope: Scope, periods: Period[]): Promise<StoredRow[]> {

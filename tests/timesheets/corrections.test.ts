@@ -128,11 +128,35 @@ Deno.test("even a feed that publishes corrections asks about a doubtful one", as
   }
 });
 
+Deno.test("a row that may have moved past both ends of its file is held, until the vendor lists both", async () => {
+  for (const corrections of ["quarantine", "publish"]) {
+    const payroll = await after(["A1 B2 C2"], { corrections });
+    assert.match((await payroll.send(rows("A3 B2 C2"))).report, /replaces the 8 hours of A[^]*with both rows/);
+    await payroll.send(rows("A1 A3 B2 C2"));
+    assert.deepEqual(payroll.hours, rows("A1 A3 B2 C2"));
+  }
+  // In a rolling week, A alone works on one weekday.
+  assert.equal((await after(["A1 B2 B7", "B2 B7 A8"])).hours.length, 4);
+});
+
+Deno.test("a file that comes again under its dated name, with only other dates, is held", async () => {
+  const outcome = async (fileName, second) => {
+    const payroll = new Payroll({ corrections: "publish" });
+    await payroll.send(rows("A1 B1:6 C1"), { fileName });
+    return (await payroll.send(rows(second), { fileName })).message ?? "published";
+  };
+  for (const name of ["2024-01-03.csv", "hours_03.01.2024.csv", "hours20240104.csv"]) {
+    assert.match(await outcome(name, "A2 B2:6 C2:7"), /replaces the 8 hours of A/, name);
+  }
+  assert.equal(await outcome("2024-01-03.csv", "A2:1 B2:2 C2"), "published");
+  // Every file has the first name, and the second bears out the earlier file's date.
+  for (const name of ["hours.csv", `${day(1)}.csv`]) assert.equal(await outcome(name, "A2 B2:6 C2"), "published");
+});
+
 Deno.test("a published row that a resent file lacks stands, and the report says so", async () => {
   const reportOf = async (first, second) => (await (await after([first])).send(rows(second))).report ?? "";
   const lacksA = /send it again with 0 hours[^]*though this file lacks them:\n {2}the 8 hours of A/;
   assert.match(await reportOf("A1 B1", "B1 C1"), lacksA);
-  assert.match(await reportOf("A1 B2 C2", "A3 B2 C2"), lacksA);
   assert.doesNotMatch(await reportOf("A1 A2", "A2 A3"), lacksA);
   assert.doesNotMatch(await reportOf("A1 B2", "B2 A3 B3"), lacksA);
 });

@@ -75,4 +75,11 @@ Deno.test("a file sent again", async (test) => {
     assert.deepEqual((await hub.job("timesheets")).outcomes, { "again.csv": "processed" });
     assert.deepEqual(outboxRows(hub).filter((row) => row.revision === 2).map((row) => row.hours_worked), [6]);
   });
+
+  await test.step("under its dated name, with its date put right, it is not paid twice", async () => {
+    await send(`${day(31)}.csv`, sheet(20, day(30)));
+    const { added, reason } = await send(`${day(31)}.csv`, sheet(20, day(31)));
+    assert.equal(added, 0);
+    assert.match(reason, /"2024-02-01" replaces the 8 hours/);
+  });
 });

@@ -35,12 +35,12 @@ export class Payroll {
   }
 
   /** Takes a file's lines, or a zip's members by name. Gives the decision, or the rejection. */
-  async send(lines, { name = "vendor", place = 100 + this.#files, ...keys } = {}) {
+  async send(lines, { name = "vendor", place = 100 + this.#files, fileName, ...keys } = {}) {
     const feed = { ...v.parse(timesheetFeed, { ...this.keys, ...keys }), name };
     const members = Array.isArray(lines) ? [[undefined, lines]] : Object.entries(lines);
     const file = {
       id: String(++this.#files),
-      name: `${name}-${this.#files}.csv`,
+      name: fileName ?? `${name}-${this.#files}.csv`,
       place: String(place),
       async eachDocument(read) {
         for (const [member, lines] of members) {
