@@ -12,8 +12,10 @@ create table filehub_postings (
   started_over bigint,
   file_name text,
   file_sha256 text not null,
-  -- The earlier file that it was taken to correct, if it may as well be unrelated. Its report will say so.
-  presumed_original text,
+  -- A hash of what stands before its first record, less any time of day.
+  header text,
+  -- A file that resembled a correction of it, but was posted whole.
+  passed_by text,
   -- What its idempotency keys are derived from.
   seed text not null,
   parts integer not null,

@@ -39,6 +39,7 @@ export const transformFeed = v.strictObject({
   max_records: v.optional(count),
   max_bytes: v.optional(count, 5_000_000),
   start_over: v.optional(count),
+  resume: v.optional(count),
   next_page: v.optional(v.pipe(text, v.regex(/^\/\w/, `must be a path such as "/feed/link[@rel='next']/@href"`))),
 });
 

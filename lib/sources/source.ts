@@ -1,3 +1,4 @@
+import { hash } from "node:crypto";
 import type { Content } from "../formats/content.ts";
 import type { LocalCopy } from "../formats/local-copy.ts";
 import type { DecidedFile, StoredFile } from "../ledger/archiving.ts";
@@ -6,6 +7,7 @@ import type { Run } from "../ledger/run.ts";
 import type { Sql } from "../database/database.ts";
 import type { Stamp } from "../servers/server.ts";
 import { type Feed, patienceOf } from "../settings/feed.ts";
+import type { Settings } from "../settings/settings.ts";
 
 /** Where one feed's files come from: a folder on a server, or a URL. */
 export interface Source extends Partial<AsyncDisposable> {
@@ -70,4 +72,10 @@ export const NOTHING_FOUND: Findings = { ready: [], waiting: [], unmatched: [], 
 
 export function unfinishedReason(feed: Feed, sign: string): string {
   return `${sign}. Its upload may not be over, so it waits until it has been unchanged for ${patienceOf(feed)} s`;
+}
+
+/** Stands for where a feed collects, by which it is known after a change of name. */
+export function sourceId(settings: Settings, feed: Feed): string {
+  const { url } = settings.server(feed.server);
+  return hash("sha256", `${"folder" in url ? url.folder : url.username + url.host + url.pathname} ${feed.path}`);
 }

@@ -18,8 +18,7 @@ import { asDownload, uploadedBytes, uploadLimit } from "./transfers.ts";
 
 export async function refusedPartsOf(sql: Sql, settings: Settings, file: FileDetails): Promise<RefusedPart[]> {
   if (!file.hasReport || !settings.has("transform", file.feed)) return [];
-  const parts = await refusedParts(sql, { feed: file.feed }, layoutOf(settings, file.feed));
-  return parts.filter(({ arrivalId }) => arrivalId === file.id);
+  return await refusedParts(sql, { arrivalId: file.id }, layoutOf(settings, file.feed));
 }
 
 export function refusedPartRoutes(hub: Hub): Hono {

@@ -45,36 +45,53 @@ Deno.test("posting", async (test) => {
       select report is not null and resolved_at is null as open from filehub_arrivals where feed = ${feed.name} order by id
     `).map(({ open }) => open);
 
-  await test.step("records are left out without a report only if the file is sure to be the correction", async () => {
+  const answer = (feed, key, { reason }) => feed.configure({ [key]: Number(reason.match(`${key} = (\\d+)`)[1]) });
+
+  await test.step("a file that may be no correction posts nothing, until the operator says that it is one", async () => {
     const other = ["b.xml", shop([11, 12])];
     const cases = [
       [false, ["b.xml", shop(GOOD)]],
-      [false, ["a.xml", shop(GOOD, "09:00")]],
+      [false, ["a.xml", shop(GOOD, "run 2")]],
       [false, other, ["a.xml", shop(GOOD)]],
       [true, other, ["c.xml", shop(GOOD)]],
+      [true, other, ["c.xml", shop(GOOD, "09:00")]],
       [true, ["a.xml", other[1]], ["a.xml", shop(GOOD)]],
       [true, ["b.xml", shop(GOOD, "next week")]],
-      [true, ["a.xml", shop([1, 12, 13])]],
+      [true, ["a.xml", shop([1, 5, 6, 7, 8])]],
     ];
     for (const [isDoubtful, ...files] of cases) {
       await using feed = await halfPosted();
-      for (const file of files) await feed.send(...file);
-      assert.equal((await isOpen(feed)).at(-1), isDoubtful, files.join(" | "));
+      for (const file of files.slice(0, -1)) await feed.send(...file), feed.taken();
+      const result = await feed.send(...files.at(-1));
+      assert.equal(result.outcome, isDoubtful ? "failed" : "processed", files.join(" | "));
+      if (isDoubtful) {
+        assert.equal(feed.taken(), "");
+        answer(feed, "resume", result);
+        await feed.run();
+      }
+      assert.deepEqual([feed.taken(), (await isOpen(feed)).includes(true)], ["5 6 7 8", false]);
     }
   });
 
-  await test.step("the next day's file of the same name is reported, though its first attempt fails", async () => {
+  await test.step("the next day's file of the same name goes whole on start_over, though that is interrupted", async () => {
     await using feed = await halfPosted();
     await site.database.sql`update filehub_postings set attempted_at = now() - interval '1 day'`;
+    answer(feed, "start_over", await feed.send("a.xml", shop(GOOD, "next day")));
     feed.refuse(7, 503);
-    await feed.send("a.xml", shop(GOOD, "next day"));
+    await feed.run();
     feed.refuse();
     await feed.run();
-    const report = hub.download(`${feed.folder}/processed/a.xml.report.txt`);
-    assert.match(report, /taken for a correction of a\.xml/);
-    feed.configure({ start_over: Number(report.match(/start_over = (\d+)/)[1]) });
-    await feed.send("a.xml", shop(GOOD, "next day"));
-    assert.equal(feed.taken(), "5 6 7 8 1 2 3 4 5 6 7 8");
+    await feed.send("a.xml", shop(GOOD, "third day"));
+    assert.equal(feed.taken(), [...GOOD, ...GOOD].join(" "));
+  });
+
+  await test.step("after a look-alike has gone whole, the real correction still resumes", async () => {
+    await using feed = await halfPosted();
+    answer(feed, "start_over", await feed.send("week 2.xml", shop(GOOD, "week 2")));
+    await feed.run();
+    await feed.send("week 3.xml", shop(GOOD, "week 3"));
+    await feed.send("a.xml", shop(GOOD));
+    assert.equal(feed.taken(), [...GOOD, ...GOOD, 5, 6, 7, 8].join(" "));
   });
 
   await test.step("once its name has been used again, a file that shares one record goes whole", async () => {
@@ -99,8 +116,8 @@ Deno.test("posting", async (test) => {
 
   await test.step("the correction may come after other files, fail again, and find its feed renamed", async () => {
     await using feed = await halfPosted();
-    await feed.send("a.xml", shop([11, 12]));
-    assert.equal((await feed.send("b.xml", shop([0, 1, 2, 3, 4, 5, "bad"]))).outcome, "rejected");
+    await feed.send("other.xml", shop([11, 12]));
+    assert.equal((await feed.send("a.xml", shop([0, 1, 2, 3, 4, 5, "bad"]))).outcome, "rejected");
     feed.name = "renamed";
     feed.configure();
     assert.match((await feed.send("c.xml", shop([0, ...GOOD]))).summary, /9 records in 5 parts, less 6 that/);
@@ -109,8 +126,8 @@ Deno.test("posting", async (test) => {
 
   await test.step("a record that changes and changes back is posted each time, under a new key", async () => {
     await using feed = await site.feed({ max_records: 1 });
-    for (const price of ["low", "high", "low"]) await feed.send("a.xml", shop([price, "same", "bad"]));
-    assert.equal(feed.taken(), "low same high low");
+    for (const price of ["low", "high", "low"]) await feed.send("a.xml", shop([price, "same", "too", "bad"]));
+    assert.equal(feed.taken(), "low same too high low");
     const { requests } = feed.receiver;
     assert.equal(new Set(requests.map(({ key }) => key)).size, requests.length);
   });
@@ -261,6 +278,16 @@ Deno.test("posting", async (test) => {
     assert.equal(feed.taken(), "5 6 9");
   });
 
+  await test.step("once the refused parts are sent, the next week's file needs no answer", async () => {
+    await using feed = await site.feed({}, { on_refusal: "continue" });
+    await feed.send("a.xml", shop(BAD));
+    await site.database.sql`
+      update filehub_receipts set acknowledged = true, refusal = null, refused_body = null, fingerprints = ''
+      where posting_id = (select max(id) from filehub_postings) and refusal is not null`;
+    await feed.send("b.xml", shop(GOOD, "next week"));
+    assert.equal(feed.taken(), [1, 2, 3, 4, 7, 8, ...GOOD].join(" "));
+  });
+
   await test.step("the next file of the same name leaves a refused part where it is kept", async () => {
     await using feed = await site.feed({}, { on_refusal: "continue" });
     for (const ids of [["bad"], [1, 2]]) await feed.send("a.xml", shop(ids));
@@ -270,12 +297,13 @@ Deno.test("posting", async (test) => {
   await test.step("so does a file that may be no correction, though it shares records", async () => {
     await using feed = await site.feed({}, { on_refusal: "continue" });
     await feed.send("a.xml", shop(BAD));
-    for (const made of ["week 2", "week 3"]) await feed.send(`${made}.xml`, shop([1, 2, 3, 4, 9], made));
-    assert.equal(feed.taken(), "1 2 3 4 7 8 9 1 2 3 4 9");
+    answer(feed, "start_over", await feed.send("week 2.xml", shop([1, 2, 3, 4, 9], "week 2")));
+    await feed.run();
+    assert.equal(feed.taken(), "1 2 3 4 7 8 1 2 3 4 9");
     const kept = await site.database.sql`
       select from filehub_receipts join filehub_postings on id = posting_id
       where feed = ${feed.name} and refusal is not null`;
-    assert.deepEqual([kept.count, await isOpen(feed)], [1, [true, true, false]]);
+    assert.deepEqual([kept.count, await isOpen(feed)], [1, [true, false]]);
   });
 
   await test.step("requests_per_second binds parts in flight together", async () => {

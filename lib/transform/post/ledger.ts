@@ -1,10 +1,10 @@
 /** The statements on postings and their receipts, which sql/007-postings.sql describes. */
-import { hash } from "node:crypto";
 import type { Sql } from "../../database/database.ts";
 import { type ClaimedFile, deliveredFiles } from "../../ledger/deliveries.ts";
 import type { Fragment } from "../../ledger/files.ts";
 import type { Feed } from "../../settings/feed.ts";
 import type { Settings } from "../../settings/settings.ts";
+import { sourceId } from "../../sources/source.ts";
 import type { FileParts } from "../file-parts.ts";
 
 /** For this long, a file of any name can continue a posting. After that, only one of the same name can. */
@@ -33,7 +33,9 @@ export interface PostingRow {
   parts: number;
   records: number | null;
   digest: string | null;
-  presumedOriginal: string | null;
+  header: string | null;
+  /** Whether the receiver lacks some of its records. */
+  hasRest: boolean;
   /** Whether the receiver has any of its records. */
   hasBegun: boolean;
   isRecent: boolean;
@@ -51,18 +53,21 @@ export interface Receipt {
   refused?: { body: Uint8Array; answer: string };
 }
 
+/** Whether the receiver has any of the part's records. */
+export function isBegun({ acknowledged, fingerprints }: Receipt): boolean {
+  return acknowledged || Boolean(fingerprints);
+}
+
 export function routeOf(settings: Settings, feed: Feed, destination: string): Route {
-  const { url } = settings.server(feed.server);
-  const server = "folder" in url ? url.folder : url.username + url.host + url.pathname;
-  const source = hash("sha256", `${server} ${feed.path}`);
-  return { feed: feed.name, source, destination, allFeeds: settings.feedNames("transform") };
+  return { feed: feed.name, source: sourceId(settings, feed), destination, allFeeds: settings.feedNames("transform") };
 }
 
 /** The feed's last delivery, and the unfinished postings that the file might continue, the latest first. */
 export async function postingsFor(sql: Sql, route: Route, file: ClaimedFile): Promise<PostingRow[]> {
   return await sql<PostingRow[]>`
     select id, arrival_id as "arrivalId", started_over as "startedOver", destination, file_name as "fileName",
-      file_sha256 as "fileSha256", seed, parts, records::float8, digest, presumed_original as "presumedOriginal",
+      file_sha256 as "fileSha256", seed, parts, records::float8, digest, header,
+      records is null or exists (select from filehub_receipts where posting_id = p.id and refusal is not null) as "hasRest",
       has_begun as "hasBegun", attempted_at > now() - make_interval(hours => ${RECENT_HOURS}) as "isRecent",
       digest is null and exists (
         select from ${deliveredFiles(sql)} a
@@ -77,7 +82,7 @@ export async function postingsFor(sql: Sql, route: Route, file: ClaimedFile): Pr
     where ${isOnRoute(sql, route)} and (
       digest is not null or file_name = ${file.name} or file_sha256 = ${file.sha256}
       or attempted_at > now() - make_interval(days => ${ANY_NAME_DAYS}) and has_begun
-    )
+    ) and (passed_by is null or file_sha256 = ${file.sha256} or file_name = ${file.name} and passed_by <> file_name)
     order by attempted_at desc, id desc`;
 }
 
@@ -97,12 +102,7 @@ export async function savePosting(
   { feed, source, destination }: Route,
   file: ClaimedFile,
   parts: FileParts,
-  { id, seed, startedOver, presumedOriginal }: {
-    id?: string;
-    seed: string;
-    startedOver?: number;
-    presumedOriginal?: string;
-  },
+  { id, seed, header, startedOver }: { id?: string; seed: string; header: string; startedOver?: number },
 ): Promise<string> {
   const attempt = {
     feed,
@@ -111,7 +111,8 @@ export async function savePosting(
     file_name: file.name,
     file_sha256: file.sha256,
     parts: parts.count,
-    presumed_original: presumedOriginal ?? null,
+    header,
+    passed_by: null,
   };
   if (id) return await sql`update filehub_postings set ${sql(attempt)}, attempted_at = now() where id = ${id}`, id;
   const row = { ...attempt, seed, arrival_id: file.id, started_over: startedOver ?? null };
@@ -135,12 +136,11 @@ export async function forgetPostings(sql: Sql, postings: PostingRow[]): Promise<
   await sql`delete from filehub_postings where id = any (${postings.map(({ id }) => id)}::bigint[])`;
 }
 
-/** No file will continue these postings, but their refused parts can still be sent alone. */
-export async function forgetRecords(sql: Sql, postings: PostingRow[]): Promise<void> {
-  if (postings.length === 0) return;
-  await sql`
-    update filehub_receipts set sha256 = '', fingerprints = ''
-    where posting_id = any (${postings.map(({ id }) => id)}::bigint[])`;
+/** From now on, only a file of their own name can continue these postings. */
+export async function passPostings(sql: Sql, postings: PostingRow[], by: ClaimedFile): Promise<void> {
+  await sql`update filehub_postings set passed_by = ${by.name} where id = any (${
+    postings.map(({ id }) => id)
+  }::bigint[])`;
 }
 
 /** Makes it the feed's last delivery. Without a `digest`, it stays unfinished, for the sake of its refused parts. */
@@ -158,12 +158,10 @@ export async function closePosting(
       delete from filehub_receipts where posting_id = ${id} and ${digest !== null}
     )
     update filehub_postings
-    set arrival_id = ${arrivalId}, records = ${records}, digest = ${digest}, presumed_original = null
+    set arrival_id = ${arrivalId}, records = ${records}, digest = ${digest}
     where id = ${id}`;
 }
 
-export function isOnRoute(sql: Sql, route: Route | Pick<Route, "feed">): Fragment {
-  if (!("source" in route)) return sql`feed = ${route.feed}`;
-  const { feed, source, destination, allFeeds } = route;
+export function isOnRoute(sql: Sql, { feed, source, destination, allFeeds }: Route): Fragment {
   return sql`(feed = ${feed} or source = ${source} and destination = ${destination} and feed <> all (${allFeeds}::text[]))`;
 }

@@ -6,10 +6,10 @@ import type { Run } from "../../ledger/run.ts";
 import type { TransformFeed } from "../../settings/transform.ts";
 import { counted } from "../../text.ts";
 import type { FileParts } from "../file-parts.ts";
-import { countRecords, type PartLayout } from "./fingerprints.ts";
+import { countRecords, headerOf, type PartLayout } from "./fingerprints.ts";
 import * as ledger from "./ledger.ts";
 import type { Receiver } from "./receiver.ts";
-import { findResumption, type Resumption } from "./resume.ts";
+import { type Candidate, findResumption, type Resumption } from "./resume.ts";
 
 /** What all the postings of one feed share. */
 export interface FeedContext {
@@ -30,8 +30,6 @@ export interface Posting extends FeedContext {
   continues: string[];
   /** How many of the file's records the receiver had already, as far as that is known. */
   recordsLeftOut: number;
-  /** The file that this one was taken to correct, if it may as well be unrelated. */
-  presumedOriginal?: string;
 }
 
 interface LastDelivery extends ledger.PostingRow {
@@ -56,32 +54,39 @@ export async function beginPosting(
     return { repeats: { ...last, since: known.slice(0, known.indexOf(last)).find(({ hasBegun }) => hasBegun) } };
   }
 
-  const found = await findResumption(sql, known, { file, parts, layout: feed, signal });
-  if (!found) return await begin(context, file, parts);
-  if (found.receipts && !found.postings.some(isToStartOver)) return await resume(context, file, parts, found);
-  if (!found.receipts && String(feed.start_over) !== file.id) throw cannotResume(feed, file, found.postings[0]);
-  await ledger.forgetPostings(sql, found.postings);
-  return await begin(context, file, parts);
+  const candidate = { file, parts, layout: feed, header: headerOf(parts.read(1), feed), signal };
+  const found = await findResumption(sql, known, candidate);
+  if (!found) return await begin(context, candidate);
+  const { postings, receipts, isDoubtful } = found;
+  const isNamed = String(feed.start_over) === file.id;
+  if (isDoubtful && String(feed.resume) !== file.id) {
+    const unfinished = postings.find((posting) => posting.hasRest && !isToStartOver(posting));
+    if (unfinished && !isNamed) throw mayBeUnrelated(feed, file, unfinished);
+    await ledger.passPostings(sql, postings, file);
+    return await begin(context, candidate);
+  }
+  if (receipts && !postings.some(isToStartOver)) return await resume(context, candidate, found);
+  if (!receipts && !isNamed) throw cannotResume(feed, file, postings[0]);
+  await ledger.forgetPostings(sql, postings);
+  return await begin(context, candidate);
 }
 
 /** Records the file as delivered, once each of its parts is acknowledged or kept. */
 export async function finishPosting(posting: Posting): Promise<void> {
-  const { run, feed, file, parts, id, receipts, continues, recordsLeftOut, presumedOriginal } = posting;
+  const { run, feed, file, parts, id, receipts, continues, recordsLeftOut } = posting;
   const refused = parts.numbers.filter((number) => !receipts.get(number)?.acknowledged);
   const summary = sizeOf(parts) +
-    (continues.length > 0 || presumedOriginal
-      ? `, less ${recordsLeftOut || "those"} that an unfinished delivery had posted`
-      : "") +
+    (continues.length > 0 ? `, less ${recordsLeftOut || "those"} that an unfinished delivery had posted` : "") +
     (refused.length > 0 ? `; ${refused.length} refused (see \`filehub refused --feed ${feed.name}\`)` : "");
   const refusals = refused.map((number) => `The receiving service refused part ${number} of ${parts.count}.`);
-  const report = [...parts.reports, ...refusals, ...presumedOriginal ? [presumption(posting)] : []].join("\n") ||
+  const report = [...parts.reports, ...refusals].join("\n") ||
     undefined;
   const digest = refused.length > 0 ? null : parts.digest;
   await run.database.sql.begin((sql) =>
     Promise.all([
       recordDelivered(sql, [{ file, summary, report }]),
       ledger.closePosting(sql, posting.route, { id, arrivalId: file.id, records: parts.records, digest }),
-      continues.length > 0 && !presumedOriginal &&
+      continues.length > 0 &&
       resolveProblems(sql, continues, `Its delivery was continued by ${file.name}`),
     ])
   );
@@ -103,47 +108,32 @@ export async function skipFile(
   await recordDelivered(run.database.sql, [{ file, summary, report }]);
 }
 
-async function begin(context: FeedContext, file: ClaimedFile, parts: FileParts): Promise<Posting> {
+async function begin(context: FeedContext, { file, parts, header }: Candidate): Promise<Posting> {
   const seed = seedOf(file);
-  const row = { seed, startedOver: context.feed.start_over };
+  const row = { seed, header, startedOver: context.feed.start_over };
   const id = await ledger.savePosting(context.run.database.sql, context.route, file, parts, row);
   return { ...context, file, parts, id, seed, receipts: new Map(), continues: [], recordsLeftOut: 0 };
 }
 
-async function resume(context: FeedContext, file: ClaimedFile, parts: FileParts, found: Resumption): Promise<Posting> {
-  const { postings, receipts = [], isRecut, isDoubtful } = found;
-  const presumedOriginal = isDoubtful
-    ? postings[0].fileName ?? "an earlier file"
-    : postings.find((posting) => posting.presumedOriginal)?.presumedOriginal ?? undefined;
-  // Refused parts give way only to a file that is sure to be their correction.
-  const kept = postings.filter(({ records }) => isDoubtful && records !== null);
-  const [first, ...others] = postings.filter((posting) => !kept.includes(posting));
-  const seed = first?.seed ?? seedOf(file);
-  const id = await context.run.database.sql.begin(async (sql) => {
-    const id = await ledger.savePosting(sql, context.route, file, parts, { id: first?.id, seed, presumedOriginal });
+async function resume(context: FeedContext, { file, parts, header }: Candidate, found: Resumption): Promise<Posting> {
+  const { postings, receipts = [], isRecut } = found;
+  const [{ id, seed }, ...others] = postings;
+  await context.run.database.sql.begin(async (sql) => {
+    await ledger.savePosting(sql, context.route, file, parts, { id, seed, header });
     await ledger.forgetPostings(sql, others);
-    await ledger.forgetRecords(sql, kept);
-    if (isRecut || !first) { for (const receipt of receipts) await ledger.saveReceipt(sql, id, receipt); }
-    return id;
+    if (isRecut) { for (const receipt of receipts) await ledger.saveReceipt(sql, id, receipt); }
   });
-  const hasBegun = receipts.some(({ acknowledged, fingerprints }) => acknowledged || fingerprints);
+  const earlierArrivals = postings.map(({ arrivalId }) => arrivalId).filter((arrivalId) => arrivalId !== file.id);
   return {
-    ...{ ...context, file, parts, id, seed, presumedOriginal },
+    ...{ ...context, file, parts, id, seed },
     receipts: new Map(receipts.map((receipt) => [receipt.part, receipt])),
-    continues: hasBegun ? postings.map(({ arrivalId }) => arrivalId).filter((arrivalId) => arrivalId !== file.id) : [],
+    continues: receipts.some(ledger.isBegun) ? earlierArrivals : [],
     recordsLeftOut: receipts.reduce((sum, { fingerprints = [] }) => sum + countRecords(fingerprints), 0),
   };
 }
 
 function seedOf(file: ClaimedFile): string {
   return hash("sha256", `${file.key} ${file.sha256}`);
-}
-
-function presumption({ feed, file, recordsLeftOut, presumedOriginal }: Posting): string {
-  const records = recordsLeftOut > 0 ? counted(recordsLeftOut, "record") : "records";
-  return `This file was taken for a correction of ${presumedOriginal}, whose delivery had stopped. It was posted ` +
-    `without the ${records} that had been delivered from there. If it is no correction, the receiver lacks them: send them ` +
-    `in a file of their own. To post this file whole, add start_over = ${file.id} to [transform.${feed.name}] and send it again.`;
 }
 
 function sizeOf({ records, count }: FileParts): string {
@@ -158,5 +148,14 @@ function cannotResume(feed: TransformFeed, file: ClaimedFile, { fileName, fileSh
     `An earlier run delivered some parts of ${fileName ?? "a file"}, and they would now come out differently: ` +
       `${cause}. Undo the change to resume. To start over and send every record again, add ` +
       `start_over = ${file.id} to [transform.${feed.name}].`,
+  );
+}
+
+function mayBeUnrelated(feed: TransformFeed, file: ClaimedFile, { fileName, arrivalId }: ledger.PostingRow): Error {
+  const earlier = `${fileName ?? "an earlier file"} (file ${arrivalId})`;
+  return new Error(
+    `Nothing was posted. This file has records that were delivered from ${earlier} before that stopped, and it may be ` +
+      `its correction or a new file. To leave those records out, add resume = ${file.id} to [transform.${feed.name}]. ` +
+      `To post the whole file, add start_over = ${file.id}.`,
   );
 }

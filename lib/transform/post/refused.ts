@@ -18,17 +18,17 @@ export interface RefusedPart extends Pick<Part, "fileName" | "seed" | "number" |
   arrivalId: string;
 }
 
-/** A whole route also finds those that were kept under the feed's old name. */
+/** Those of one file, or of a route, which also has those that were kept under the feed's old name. */
 export async function refusedParts(
   sql: Sql,
-  route: Route | Pick<Route, "feed">,
+  of: Route | { arrivalId: string },
   { json }: PartLayout,
 ): Promise<RefusedPart[]> {
   const parts = await sql<Omit<RefusedPart, "name">[]>`
     select file_name as "fileName", seed, part as number, parts as "of", refusal as answer, id as "postingId",
       arrival_id as "arrivalId"
     from filehub_postings join filehub_receipts on posting_id = id
-    where ${isOnRoute(sql, route)} and refusal is not null
+    where ${"arrivalId" in of ? sql`arrival_id = ${of.arrivalId}` : isOnRoute(sql, of)} and refusal is not null
     order by id, part`;
   return parts.map((part) => ({ ...part, name: partName(part, json ? "json" : "xml") }));
 }

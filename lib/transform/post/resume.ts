@@ -4,12 +4,13 @@ import type { Sql } from "../../database/database.ts";
 import type { ClaimedFile } from "../../ledger/deliveries.ts";
 import type { FileParts } from "../file-parts.ts";
 import { countRecords, fingerprintsOf, type PartLayout, Pool } from "./fingerprints.ts";
-import { type PostingRow, type Receipt, receiptsOf } from "./ledger.ts";
+import { isBegun, type PostingRow, type Receipt, receiptsOf } from "./ledger.ts";
 
 export interface Candidate {
   file: ClaimedFile;
   parts: FileParts;
   layout: PartLayout;
+  header: string;
   signal: AbortSignal;
 }
 
@@ -29,6 +30,8 @@ interface Unfinished {
   receipts: Receipt[];
   /** The receipts of the parts that the receiver has, in whole or in part. */
   delivered: Receipt[];
+  /** Whether records of another file have been posted since. */
+  isOvertaken: boolean;
 }
 
 /** `postings` has the latest first, and includes the last finished one. */
@@ -40,15 +43,12 @@ export async function findResumption(
   const all: Unfinished[] = [];
   for (const posting of postings.filter(({ digest }) => !digest)) {
     const receipts = await receiptsOf(sql, posting.id);
-    const delivered = receipts.filter(({ acknowledged, fingerprints }) => acknowledged || fingerprints);
-    all.push({ posting, receipts, delivered });
+    const isOvertaken = postings.slice(0, postings.indexOf(posting)).some(({ hasBegun }) => hasBegun);
+    all.push({ posting, receipts, delivered: receipts.filter(isBegun), isOvertaken });
   }
   const begun = all.filter(({ delivered }) => delivered.length > 0);
   const same = begun.find(({ delivered }) => delivered.every((receipt) => isUnchanged(receipt, candidate.parts)));
-  if (same) {
-    const isOvertaken = postings.slice(0, postings.indexOf(same.posting)).some(({ hasBegun }) => hasBegun);
-    return { ...asItIs(same), isDoubtful: isOvertaken && !hasItsName(same.posting, candidate.file) };
-  }
+  if (same) return { ...asItIs(same), isDoubtful: same.isOvertaken && !hasItsName(same.posting, candidate.file) };
 
   const inDoubt = begun.filter((earlier) => !isFingerprinted(earlier) && mayContinue(earlier, candidate));
   if (inDoubt.length > 0) return { postings: inDoubt.map(({ posting }) => posting) };
@@ -109,10 +109,10 @@ async function matchRecords(unfinished: Unfinished[], candidate: Candidate): Pro
   );
   if (continued.length === 0) return undefined;
   const postings = continued.map(({ posting }) => posting);
-  // Another header may be a new time stamp, or the only sign that these are another week's records.
-  const isDoubtful = !continued.every((search) =>
-    hasItsName(search.posting, file) && search.posting.isRecent && sharesMost(search)
-  );
+  // Another header may be the only sign that these are another week's records.
+  const isSameExport = ({ posting, isOvertaken }: Unfinished): boolean =>
+    posting.isRecent && (hasItsName(posting, file) || (posting.header === candidate.header && !isOvertaken));
+  const isDoubtful = !continued.every((search) => sharesMost(search) && isSameExport(search));
   return { postings, receipts: await recutReceipts(continued, candidate), isRecut: true, isDoubtful };
 }
 
