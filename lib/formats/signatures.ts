@@ -25,17 +25,17 @@ export function wrapperOf(head: Uint8Array): WrapperName | undefined {
   if (start.startsWith(PGP_MARKER_PACKET, 1) || isPgpPacket(head)) return "pgp";
 }
 
-/**
- * Whether text stops short of a line's end, or a tree of its closing bracket. Wrappers, workbooks and EDI have end
- * marks of their own, which their readers miss.
- */
-export function endsInsideRow(head: Uint8Array, tail: Uint8Array): boolean {
-  if (wrapperOf(head) || latin1(head).startsWith(OLD_WORKBOOK)) return false;
+/** Wrappers, workbooks, EDI and XML have end marks, which their readers miss. After a table's row, more may follow. */
+export function endingOf(head: Uint8Array, tail: Uint8Array): "marked" | "after a row" | "inside a row" {
+  if (wrapperOf(head) || latin1(head).startsWith(OLD_WORKBOOK)) return "marked";
   // Without its NULs, UTF-16 has the same punctuation as the other encodings.
   const [start, end] = [head, tail].map((bytes) => latin1(bytes).replace(BYTE_ORDER_MARK, "").replaceAll("\0", ""));
-  if (/^\s*(ISA\W|UNA\W|UNB\+)/.test(start) || /[\r\n] *$/.test(end.replace("\x1a", ""))) return false;
-  const closer = CLOSERS[start.trimStart()[0]];
-  return !closer || !end.trimEnd().endsWith(closer);
+  if (/^\s*(ISA\W|UNA\W|UNB\+)/.test(start)) return "marked";
+  const opener = start.trimStart()[0];
+  const isBetweenRows = /[\r\n] *$/.test(end.replace("\x1a", "")) ||
+    (opener in CLOSERS && end.trimEnd().endsWith(CLOSERS[opener]));
+  if (!isBetweenRows) return "inside a row";
+  return opener === "<" ? "marked" : "after a row";
 }
 
 function isPgpPacket(head: Uint8Array): boolean {

@@ -65,6 +65,16 @@ export async function decidedFiles(run: Run, ids: string[]): Promise<DecidedFile
     order by modified_ms, name`;
 }
 
+/** The delivered files that had been in `processed` for less than `seconds` when the feed last had a faultless poll. */
+export function latelyArchived(sql: Sql, feed: string, seconds: number): Promise<StoredFile[]> {
+  return sql<StoredFile[]>`
+    select distinct on (archived_path) ${storedColumns(sql)} from filehub_arrivals
+    where feed = ${feed} and outcome = 'processed' and archived_path is not null
+      and closed_at > coalesce((select last_success_at from filehub_feeds where name = ${feed}), now())
+        - make_interval(secs => ${seconds})
+    order by archived_path, id desc`;
+}
+
 /** The markers that the feed's undecided files wait for. */
 export async function markersInUse(sql: Sql, feed: string): Promise<Set<string>> {
   const rows = await sql`

@@ -2,7 +2,7 @@ import { join } from "node:path/posix";
 import type { Sql } from "../../database/database.ts";
 import { CutShort } from "../../errors.ts";
 import { LocalCopy } from "../../formats/local-copy.ts";
-import { endsInsideRow } from "../../formats/signatures.ts";
+import { endingOf } from "../../formats/signatures.ts";
 import type { StoredFile } from "../../ledger/archiving.ts";
 import type { Claim, OpenArrival } from "../../ledger/arrivals.ts";
 import { recordLeft } from "../../ledger/left-files.ts";
@@ -19,6 +19,7 @@ import {
   type Source,
   StillArriving,
 } from "../source.ts";
+import { bringBackGrown } from "./grown.ts";
 import { deleteFiles, leaveFiles, leftFile, offerAgain } from "./leave-or-delete.ts";
 import { listFolder, overlookedSubfolders } from "./listing.ts";
 import { moveFiles } from "./move.ts";
@@ -35,8 +36,10 @@ export class FolderSource implements Source {
     this.folder.server.stat(this.folder.feed.path).catch(() => {});
   }
 
-  look(run: Run, known: Map<string, OpenArrival>): Promise<Findings> {
-    return findReady(run, this.folder, known);
+  async look(run: Run, known: Map<string, OpenArrival>): Promise<Findings> {
+    const faults = await bringBackGrown(run, this.folder);
+    const findings = await findReady(run, this.folder, known);
+    return { ...findings, faults: [...findings.faults, ...faults] };
   }
 
   open(run: Run, file: ReadyFile & Claim): Download {
@@ -58,8 +61,12 @@ export class FolderSource implements Source {
           throw new NothingNew();
         }
         download.isOnlyCopy = !after;
-        if (after && file.mayBeUnfinished && endsInsideRow(copy.head, copy.tail)) {
-          throw new CutShort("It ends inside a row or an element");
+        if (!after || !file.mayBeUnfinished) return;
+        const ending = endingOf(copy.head, copy.tail);
+        if (ending === "inside a row") throw new CutShort("It ends inside a row or an element");
+        // The rest of an upload would be lost with the file. An object in S3, which has a tag, appears only when whole.
+        if (ending === "after a row" && feed.after === "delete" && !file.tag) {
+          throw new CutShort("It has no marker, and is to be deleted");
         }
       }),
     };

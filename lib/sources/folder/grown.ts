@@ -1,0 +1,45 @@
+/**
+ * An upload that pauses exactly at the end of a row looks finished. Its sender still holds the file open when it is
+ * moved, so the rest of it arrives in the archive. Such a file goes back, to be taken again.
+ */
+import { createHash } from "node:crypto";
+import { dirname, join } from "node:path/posix";
+import { latelyArchived, type StoredFile } from "../../ledger/archiving.ts";
+import { recordAction } from "../../ledger/problems.ts";
+import type { Run } from "../../ledger/run.ts";
+import { log } from "../../log.ts";
+import type { Server } from "../../servers/server.ts";
+import { patienceOf } from "../../settings/feed.ts";
+import { eachFile } from "../archive-files.ts";
+import type { Folder } from "./neighbours.ts";
+
+/** Returns the errors of those that must be tried again. */
+export async function bringBackGrown({ database: { sql } }: Run, { feed, server }: Folder): Promise<Error[]> {
+  if (feed.marker || feed.min_age === 0 || feed.after !== "move") return [];
+  const failures = new Map<StoredFile, Error>();
+  await eachFile(await latelyArchived(sql, feed.name, patienceOf(feed)), failures, async (file) => {
+    const [archived, incoming] = [file.archivedPath!, join(feed.path, file.name)];
+    if (!await hasGrown(server, archived, file)) return;
+    if (await server.stat(incoming)) {
+      throw new Error(`${archived} has grown since it was taken, and goes back once ${file.name} has left the folder`);
+    }
+    await server.makeFolder(dirname(incoming));
+    await server.rename(archived, incoming);
+    await recordAction(sql, file.id, "Its upload went on afterwards, so it was put back");
+    log.warn("A file's upload went on after it was taken, so it is taken again", { feed: feed.name, file: file.name });
+  });
+  return [...failures.values()];
+}
+
+/** Whether it begins with what was taken. One that somebody has edited does not. */
+async function hasGrown(server: Server, path: string, { size, sha256 }: StoredFile): Promise<boolean> {
+  const stamp = await server.stat(path);
+  if (!stamp || stamp.size <= size) return false;
+  const start = createHash("sha256");
+  let missing = size;
+  await server.read(path, stamp.size, (chunk) => {
+    start.update(chunk.subarray(0, missing));
+    missing = Math.max(0, missing - chunk.length);
+  });
+  return start.digest("hex") === sha256;
+}
