@@ -12,11 +12,13 @@ export const intake: FileJob<IntakeFeed> = {
   claimSize: 100,
 
   async open(run, feed) {
-    const [mapper, { readOrders }, { commitFiles, commitTogether }] = await Promise.all([
+    const [mapper, { readOrders }, { commitFiles, commitTogether }, { assertNotRenamed }] = await Promise.all([
       mapperOf(feed, run.settings),
       import("../lib/orders/read.ts"),
       import("../lib/orders/intake.ts"),
+      import("../lib/orders/renamed-feed.ts"),
     ]);
+    await assertNotRenamed(run, feed, mapper);
     const handler: Handler = {
       deliver: (file) =>
         // One transaction holds all of a file, and commits only once the file has arrived whole.

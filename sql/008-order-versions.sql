@@ -134,3 +134,11 @@ create function filehub_order_json(wanted_id bigint, wanted_version integer) ret
     (select count(*) from order_line_history l where l.order_id = wanted_id and l.version = wanted_version) size
   where o.id = wanted_id and h.order_id = wanted_id and h.version = wanted_version
 $$;
+
+-- The feeds whose supplier is their own name, and where each has collected its files.
+create table filehub_named_suppliers (
+  source text not null,
+  feed text not null,
+  supplier text not null,
+  primary key (source, feed)
+);

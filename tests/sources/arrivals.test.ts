@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { appendFileSync, rmSync, utimesSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 import { recordDelivered } from "../../lib/ledger/deliveries.ts";
-import { greenfield, harbor } from "../support/hub.ts";
+import { fixture, greenfield, harbor } from "../support/hub.ts";
 import { GREENFIELD_CSV, greenfieldOrder, HARBOR_XML } from "../support/orders.ts";
 import { startDesk } from "./support.ts";
 
@@ -85,6 +85,49 @@ Deno.test("arrivals", async (t) => {
       "GF_unended.csv": "processed",
     });
     assert.equal(await desk.totalOf("paused"), "1832.00");
+  });
+
+  await t.step("an upload that paused at the end of a row, and goes on in the archive, is taken again", async () => {
+    desk.reset({ a: unmarked });
+    for (const name of ["resumed", "edited"]) hub.upload(`in/GF_${name}.csv`, greenfieldOrder(name), 60);
+    using upload = Deno.openSync(`${hub.drop}/in/GF_resumed.csv`, { append: true });
+    await desk.poll();
+    upload.writeSync(new TextEncoder().encode(greenfieldOrder("the rest").replace(/.*\n/, "")));
+    hub.upload("processed/GF_edited.csv", greenfieldOrder("edited by hand"));
+    hub.upload("in/GF_resumed.csv", greenfieldOrder("newer"), 60);
+    assert.match((await desk.poll()).errors[0].reason, /GF_resumed.csv has grown since it was taken/);
+    assert.deepEqual(await desk.outcomes(), { "GF_resumed.csv": "waiting" });
+    await desk.pass(30);
+    assert.deepEqual(await desk.outcomes(), { "GF_resumed.csv": "processed" });
+    assert.deepEqual(await Promise.all(["the rest", "newer"].map(desk.totalOf)), ["582.00", "582.00"]);
+
+    await desk.sql`update filehub_arrivals set closed_at = closed_at - interval '11 minutes'`;
+    desk.habits.stat = (real, path) => path.includes("GF_") ? assert.fail("it is watched for ever") : real();
+    assert.deepEqual((await desk.poll()).errors, []);
+  });
+
+  await t.step("a table with no marker is not deleted while its upload may go on", async () => {
+    const deleting = { min_age: 30, after: "delete", archive: { server: "vault" } };
+    desk.reset({ a: { ...greenfield, ...deleting }, b: { ...harbor, ...deleting } });
+    hub.upload("in/GF_1.csv", greenfieldOrder("deleted"), 60);
+    hub.upload("in/HS_1.xml", HARBOR_XML, 60);
+    await desk.poll();
+    await desk.pass(30);
+    await desk.poll();
+    assert.deepEqual(hub.list("in"), ["GF_1.csv"]);
+    await desk.pass(600);
+    assert.deepEqual([await desk.outcomes(), hub.list("in")], [{ "GF_1.csv": "processed" }, []]);
+  });
+
+  await t.step("a renamed feed stores nothing under its new name, until it is given a supplier", async () => {
+    const x12 = { ...greenfield, pattern: ".*", mapper: "filehub:x12", currency: "USD" };
+    const send = () => (hub.upload("in/850.edi", fixture("orders/x12-850.edi"), 60), desk.poll());
+    desk.reset({ old: x12 });
+    await send();
+    desk.configure({ renamed: x12 });
+    const [, supplier] = (await send()).errors[0].reason.match(/supplier = "(OLD\d+)"/);
+    desk.configure({ renamed: { ...x12, supplier } });
+    assert.match((await desk.poll()).files[0].summary, /1 unchanged/);
   });
 
   await t.step("a file with an old time that grows between two listings waits", async () => {

@@ -1,0 +1,27 @@
+/** An order is known by its supplier, so where that is the feed's name, a new name would have orders stored twice. */
+import type { Run } from "../ledger/run.ts";
+import type { IntakeFeed } from "../settings/intake.ts";
+import { sourceId } from "../sources/source.ts";
+import type { LoadedMapper } from "./mapper.ts";
+
+/** Throws if a feed that has left the settings stored the same files' orders under its own name. */
+export async function assertNotRenamed(
+  { database: { sql }, settings }: Run,
+  feed: IntakeFeed,
+  { supplier }: LoadedMapper,
+): Promise<void> {
+  if (feed.supplier || supplier !== feed.name.toUpperCase()) return;
+  const source = `${sourceId(settings, feed)} ${feed.pattern?.source}`;
+  const [earlier] = await sql`
+    with recorded as (
+      insert into filehub_named_suppliers values (${source}, ${feed.name}, ${supplier}) on conflict do nothing
+    )
+    select feed, supplier from filehub_named_suppliers s
+    where source = ${source} and feed <> all (${settings.feedNames("intake")}::text[]) and supplier <> ${supplier}
+      and exists (select from orders where supplier_code = s.supplier)`;
+  if (!earlier) return;
+  throw new Error(
+    `The feed ${earlier.feed} used to take these files, and stored their orders under its name. If it was renamed, ` +
+      `add supplier = "${earlier.supplier}" to [intake.${feed.name}]. If not, add supplier = "${supplier}"`,
+  );
+}
