@@ -7,7 +7,7 @@ import { localUpload } from "../lib/pipeline/upload.ts";
 await runCommand({
   usage: "preview --feed NAME FILE",
   help: `Prints what would become of a local file, as JSON. It opens no database or server, and exits with 1 if the file
-would be rejected.
+would be rejected. Orders that are marked as tests are shown, although a run rejects them.
 
   --feed NAME     the feed whose settings apply
   --out DIR       write a transform's parts there`,

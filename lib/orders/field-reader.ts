@@ -36,6 +36,10 @@ export class FieldReader extends Fields<Field, LoadedMapper & FieldMapper<Field>
     return this.mapper.fields.action ? this.choice(record, "action", ACTIONS) : "new";
   }
 
+  isTest(record: PlacedRecord): boolean {
+    return this.mapper.fields.test !== undefined && this.choice(record, "test", ["false", "true"]) === "true";
+  }
+
   currency(record: PlacedRecord): string | undefined {
     return this.read(record, "currency", (text) => {
       if (isCurrency(text)) return text;

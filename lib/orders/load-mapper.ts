@@ -17,6 +17,7 @@ const keys = {
   fields: v.strictObject({
     orderId: source,
     action: v.optional(source),
+    test: v.optional(source),
     orderDate: source,
     deliveryDate: v.optional(source),
     currency: source,

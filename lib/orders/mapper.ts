@@ -7,6 +7,8 @@ export interface Fields {
   orderId: Source;
   /** `new` (the default), `replace`, `change`, `cancel` or `skip`. */
   action?: Source;
+  /** `true` for a partner's test order, which `preview` shows and a run rejects. */
+  test?: Source;
   orderDate: Source;
   deliveryDate?: Source;
   currency: Source;
@@ -31,7 +33,16 @@ export interface Fields {
 }
 
 /** The fields of the order itself. The others are a line's. */
-export const HEAD_FIELDS = ["orderId", "action", "orderDate", "currency", "deliveryDate", "adjustment", "orderTotal"];
+export const HEAD_FIELDS = [
+  "orderId",
+  "action",
+  "test",
+  "orderDate",
+  "currency",
+  "deliveryDate",
+  "adjustment",
+  "orderTotal",
+];
 
 export type Level = "order" | "line";
 export type Field = keyof Fields | `extra.${Level}.${string}`;

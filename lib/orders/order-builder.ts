@@ -1,5 +1,5 @@
 /** The rules that orders follow in any format, and what becomes of a file that breaks them. */
-import { CutShort, type Problem, Problems, Rejection } from "../errors.ts";
+import { CutShort, type Place, type Problem, Problems, Rejection } from "../errors.ts";
 import { counted, detached, quote } from "../text.ts";
 import { isTotalsLabel } from "../formats/totals.ts";
 import type { PlacedRecord } from "../formats/format.ts";
@@ -22,6 +22,8 @@ export class OrderBuilder implements Disposable {
   /** How many orders, or rows of a table, had the action `skip`. */
   passedOver = 0;
   lineCount = 0;
+  /** Where the first order that is marked as a test begins. */
+  firstTest?: Place;
   private book: OrderBook;
   private skippedOrders = new SpillingMap();
   /** The order that the next line belongs to, unless it is a row that names another, and that order's action. */
@@ -141,6 +143,7 @@ export class OrderBuilder implements Disposable {
   /** The record's order, which is begun if it is not known. */
   private order(record: PlacedRecord, known?: OpenOrder): OpenOrder | undefined {
     const { fields, orderId, action } = this;
+    if (fields.isTest(record)) this.firstTest ??= record.placeOf();
     const head = action && action !== "skip" ? readHead(fields, record, action, known) : undefined;
     // A bad row must not begin a change or a cancellation, which needs no good line to take effect.
     if (!orderId || !head || (!isWhole(head) && fields.problems.length > 0)) return undefined;

@@ -1,3 +1,4 @@
+import { describeProblem, Rejection } from "../errors.ts";
 import { counted, quote } from "../text.ts";
 import type { Document } from "../formats/content.ts";
 import { identify } from "../formats/identify.ts";
@@ -8,6 +9,7 @@ import type { LoadedMapper } from "./mapper.ts";
 import type { Order, OrderPiece } from "./order.ts";
 
 const MAX_NOTES = 10_000;
+const MARKED_AS_TEST = "this order is marked as a test, so a run rejects the file and stores none of it";
 
 export interface ReadOptions {
   encoding?: string;
@@ -16,6 +18,8 @@ export interface ReadOptions {
   supplier?: string;
   /** For files that name none. */
   currency?: string;
+  /** For a preview. Otherwise a test order rejects its file. */
+  showsTests?: boolean;
 }
 
 /** What a document held, or several together. */
@@ -64,13 +68,20 @@ export async function readOrders(
     await take(builder.takePieces());
   }
   builder.finish();
+  const test = builder.firstTest && { ...builder.firstTest, message: MARKED_AS_TEST };
+  if (test && !options.showsTests) throw Rejection.of(test);
   const { orderCount: orders, lineCount: lines, passedOver: skipped, skippedRows: badRows } = builder;
   const title = badRows > 0 ? [`${counted(badRows, "bad row")} left out:`] : [];
-  const notes = [...title, ...builder.skipped.describe(), ...fields.findings.notes];
+  const notes = [
+    ...test ? [describeProblem(test)] : [],
+    ...title,
+    ...builder.skipped.describe(),
+    ...fields.findings.notes,
+  ];
   return Object.assign(new Reading(), { orders, lines, skipped, badRows, notes });
 }
 
-/** A file's orders, whole and in memory. */
+/** A file's orders, whole and in memory, to be looked at. Test orders are among them. */
 export async function readWholeOrders(
   upload: Pick<Upload, "eachDocument">,
   mapper: LoadedMapper,
@@ -80,7 +91,7 @@ export async function readWholeOrders(
   const all = new Reading();
   await upload.eachDocument(async (document) => {
     const first = orders.length;
-    const reading = await readOrders(document, mapper, options, (pieces) => {
+    const reading = await readOrders(document, mapper, { ...options, showsTests: true }, (pieces) => {
       for (const { index, action, earlierLines: _, start: __, ...piece } of pieces) {
         const lines = orders[first + index]?.lines ?? [];
         for (const line of piece.lines) lines.push(line);

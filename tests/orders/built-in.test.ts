@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { loadMapper } from "../../lib/orders/load-mapper.ts";
+import { readOrders } from "../../lib/orders/read.ts";
 import { fixture, harbor, Hub } from "../support/hub.ts";
 import { read, reportOf, storedOrders } from "../support/orders.ts";
 
@@ -20,11 +21,11 @@ const row = (record, keys) =>
 
 /** Each order and line as a row of text, with "?" for what is unknown. */
 async function table(mapper, file, options) {
-  const { orders } = await read(mapper, file, options);
+  const { orders, report } = await read(mapper, file, options);
   return orders.flatMap((order) => [
     row(order, ["action", "orderId", "orderDate", "deliveryDate", "currency", "adjustment", "orderTotal"]),
     ...order.lines.map((line) => row(line, COLUMNS)),
-  ]);
+  ]).concat(report ?? []);
 }
 
 /** Puts an EDI file's count of segments right after an edit. */
@@ -60,6 +61,16 @@ test("x12", FILES.x12, [
   "a price per thousand": ["*HP*", "*TP*", /0\.0065 \| 3\.25/],
   "a price per dozen, for dozens": ["EA*12.5*PE", "DZ*12.5*PD", /DZ \| 12\.50 \| 125\.00/],
   "a price for each, for dozens": ["EA*12.5*PE", "DZ*12.5*PE", /^rejected: segment 12 \(PO1\).*another unit/],
+  "a price for each, for cases": ["EA*12.5*PE", "CA*12.5*PE", /^rejected: .*piece or a package/],
+  "the same, with a total that settles it": [
+    "EA*12.5*PE",
+    "CA*12.5*PE",
+    /^CTT.*\n/m,
+    "$&AMT*TT*157.5~\n",
+    /^SAC.*\n/gm,
+    "",
+    /CA \| 12\.50/,
+  ],
   "a price per pound": ["*PE*", "*PP*", /^rejected: .*another unit/],
   "a monthly price": ["*PE*", "*PM*", /^rejected: .*"PM", which is not handled/],
   "no price": ["*12.5*PE", "**", /15\.00 \| \? .*\n.*EA \| \? \| \?/],
@@ -72,7 +83,7 @@ test("x12", FILES.x12, [
   "a wrong total": [/SAC.*\n/, "", "510~", "510~AMT*TT*157.51~", /^rejected: segment 3 .*states a total of 157\.51/],
   "a year of two digits": ["**20260623~", "**260623~", /^PO-8501 \| 2026-06-23/],
   "no currency": [/CUR.*\n/, "", /^rejected: .*currency code/],
-  "a test": ["*P*>", "*T*>", /^rejected: .*test interchange/],
+  "a test": ["*P*>", "*T*>", /marked as a test/],
   "a replacement": ["BEG*00", "BEG*05", /^replace \| PO-8501/],
   "a cancellation with no lines": ["BEG*00", "BEG*01", /PO1[^]*510~\n/, "", /^cancel \| PO-8501/],
   "a change that may be partial": ["BEG*00", "BEG*04", /^rejected: .*BEG01 is "04"/],
@@ -107,7 +118,7 @@ test("edifact", FILES.edifact, [
   "only a pack size": ["QTY+21:12,5:KGM'", "", /^rejected: segment 9 \(LIN\), column quantity: is empty/],
   "thousands or a fraction": ["21:500", "21:1.500", /^rejected: segment 17 \(QTY\): "1\.500" could be/],
   "a wrong sum": ["44,25", "44,26", /^rejected: .*states a total of 44\.26/],
-  "a test": ["0930+201", "0930+201++++++1", /^rejected: .*test interchange/],
+  "a test": ["0930+201", "0930+201++++++1", /marked as a test/],
   "a replacement": ["9601+9", "9601+5", /^replace \| PO-9601/],
   "a cancellation": ["9601+9", "9601+1", /^cancel \| PO-9601/],
   "a proposal": ["9601+9", "9601+16", /^rejected: .*"16", which is not handled/],
@@ -196,12 +207,23 @@ test("cxml", FILES.cxml, [
 ], {
   "an update": ['type="new"', 'type="update"', /^replace \| PO-7002/],
   "a deletion": ['type="new"', 'type="delete"', /^cancel \| PO-7002/],
-  "a test": ["<Request>", '<Request deploymentMode="test">', /^rejected: .*test request/],
+  "a test": ["<Request>", '<Request deploymentMode="test">', /marked as a test/],
   "another currency": [/(<UnitPrice>[^]*?)USD/, "$1JPY", /^rejected: .*priced in JPY/],
   "a conversion": ['conversionFactor="1"', 'conversionFactor="12"', /^rejected: .*another unit/],
   "shipping": ["</Total>", '$&<Shipping><Money currency="USD">9.90</Money></Shipping>', /USD \| 9\.90 \| 1279\.90/],
   "a group that is priced as one": [...group('compositeItemType="groupLevel"'), /USD \| 1250\.00/],
-  "a group that is priced by its members": [...group('compositeItemType="itemLevel"'), /USD \| 20\.00/],
+  "a group that is priced by its members": [
+    ...group('compositeItemType="itemLevel"'),
+    ">1,270.00<",
+    ">20<",
+    /USD \| 20\.00/,
+  ],
+  "members that are counted for each of two groups": [
+    ...group('compositeItemType="itemLevel"'),
+    ">1,270.00<",
+    ">40<",
+    /^rejected: .*total of 40\.00/,
+  ],
   "a group with no members to price it": [
     'lineNumber="1"',
     '$& compositeItemType="itemLevel"',
@@ -230,7 +252,7 @@ test("idoc", FILES.idoc, [
 ], {
   "a currency on the line alone": [/<CURCY>EUR<\/CURCY>/g, "", "<MENGE>", "<CURCY>CHF</CURCY>$&", /\| CHF \| 32\.50/],
   "a confirmation": [">ORDERS<", ">ORDRSP<", /^rejected: .*"ORDRSP"/],
-  "a test": ["<MESTYP>", "<TEST>X</TEST>$&", /^rejected: .*test IDoc/],
+  "a test": ["<MESTYP>", "<TEST>X</TEST>$&", /marked as a test/],
   "a price in another unit": ["<PMENE>PCE", "<PMENE>KGM", /^rejected: .*another unit/],
   "a change": [">ORDERS<", ">ORDCHG<", "<MENGE>", "<ACTION>002</ACTION>$&", /^change .*\nchange \| 00010/],
 });
@@ -298,6 +320,14 @@ Deno.test("a mapper extends a built-in one, and keeps its other fields", async (
   const ubl = await loadMapper(new URL("../../mappers/ubl.ts", import.meta.url).pathname);
   assert.equal((await read(ubl, fixture("orders/ubl-order.xml"))).orders[0].supplierCode, "UBL");
   assert.match(await reportOf(ubl, fixture("orders/x12-850.edi")), /is an X12 interchange/);
+});
+
+Deno.test("a run rejects a test order that preview shows, unless the mapper says that it is none", async () => {
+  const content = { bytes: new TextEncoder().encode(fixture("orders/x12-850.edi").replace("*P*>", "*T*>")) };
+  const run = (mapper) => readOrders({ name: "a", content }, mapper, { currency: "USD" }, () => {});
+  const mapper = await loadMapper("filehub:x12");
+  await assert.rejects(run(mapper), /segment 3 \(ST\).*marked as a test/);
+  assert.equal((await run({ ...mapper, fields: { ...mapper.fields, test: { value: "false" } } })).orders, 1);
 });
 
 Deno.test("an 860 and an ORDCHG change the orders that were stored", async () => {

@@ -61,23 +61,20 @@ for (const [name, mapper] of Object.entries(MAPPERS)) {
   });
 }
 
-const TEST_X12 = ["*T*>", "*P*>", /test interchange/];
-
 /** Each fault of a file, as the edit that mends it and what the report must say until then. */
 const FAULTS = {
   "edi/edifact-daxaholic-release.edi": [["UNZ+1+1234567", "UNZ+1+1", /\(UNZ\): the control reference is "1234567"/]],
   "edi/edifact-staedi-group.edi": [
     ["UNT+21", "UNT+18", /\(UNT\): the count is 21, but the message holds 18/],
-    ["EANCOM+1'", "EANCOM'", /test interchange/],
   ],
   "edi/edifact-vscode-oneline.edi": [],
   "edi/x12850-nodex12-newline.edi": [],
-  "edi/x12850-staedi-mixed810.edi": [TEST_X12],
+  "edi/x12850-staedi-mixed810.edi": [],
   "edi/x12850-vscode-sublines.edi": [
     ["CTT*1*200", "CTT*2*6", /count of lines is 1, but there are 2[^]*quantities is 200, but they add up to 6/],
     ["SAC*A***100.00", "SAC*A****10000", /no amount in SAC05/],
   ],
-  "edi/x12860-vscode-two.edi": [TEST_X12],
+  "edi/x12860-vscode-two.edi": [],
   "json/json-shopify.json": [[/(?<="total_line_items_price": ?)"398.00"/, '"597.00"', /398\.00, .* add up to 597\.00/]],
 };
 
@@ -105,6 +102,7 @@ for (const [path, faults] of Object.entries(FAULTS)) {
       ) => (codes.find((code) => /^(VN|SA):/.test(code)) ?? codes.find((code) => /^UP:/.test(code)) ?? codes[0]));
       assert.deepEqual(orders[index].lines.map(({ sku }) => sku), skus.map((code) => code.replace(/^\w+:/, "")));
     }
+    assert.equal(report.includes("marked as a test"), /810|860|staedi-group/.test(path));
     assert.equal(report.includes('2 transaction sets of type "810"'), path.includes("810"));
   });
 }

@@ -3,6 +3,7 @@ import type { Decimal } from "../../formats/decimal.ts";
 import type { SourceRecord } from "../mapper.ts";
 import {
   builtIn,
+  controlSum,
   decimal,
   first,
   joined,
@@ -17,6 +18,7 @@ import {
 
 const HEADER = "/cXML/Request/OrderRequest/OrderRequestHeader";
 const PRICE = "ItemDetail/UnitPrice/Money";
+const GROUPS = "ItemOut[@itemType='composite' or @compositeItemType]";
 const ACTIONS = { "": "new", new: "new", update: "replace", delete: "cancel" };
 const OPERATIONS = { "": "", delete: "delete" };
 const LEVELS = { "": "", groupLevel: "group", itemLevel: "members" };
@@ -28,20 +30,22 @@ export default builtIn({
   // Alone among the standards, it allows a comma between thousands.
   decimalMark: ".",
   fields: {
-    action: (order) =>
-      order.text("../@deploymentMode") === "test"
-        ? refuse("this is a test request, not a real order")
-        : meaning(ACTIONS, order.text("OrderRequestHeader/@type"), "the request's type"),
+    test: (order) => String(order.text("../@deploymentMode") === "test"),
+    action: (order) => meaning(ACTIONS, order.text("OrderRequestHeader/@type"), "the request's type"),
     orderId: "OrderRequestHeader/@orderID",
     orderDate: "OrderRequestHeader/@orderDate",
     currency: "OrderRequestHeader/Total/Money/@currency",
     deliveryDate: (order) => order.text("OrderRequestHeader/DeliveryPeriod/Period/@startDate"),
-    // Total is no control sum here, since senders differ on what it covers.
     adjustment: (order) =>
       sum([
         ...order.all("OrderRequestHeader/Shipping").map(moneyIn),
         ...order.all("OrderRequestHeader/Total/Modifications/Modification").map(modificationOf),
       ]),
+    // Senders differ on what Total covers, so it is a control sum only where nothing else settles the amount.
+    orderTotal: (order) =>
+      hasCountedGroup(order)
+        ? controlSum(order.text("OrderRequestHeader/Total/Money"), order.text("OrderRequestHeader/Shipping/Money"))
+        : "",
 
     lineId: "@lineNumber",
     lineAction: (item) => meaning(OPERATIONS, item.text("@operation"), "the item's operation"),
@@ -111,6 +115,15 @@ function isPricedElsewhere(item: SourceRecord): boolean {
     seen.add(number);
     member = group;
   }
+}
+
+/** Whether a group that is priced by its members is ordered several times. Their quantities may then be for each. */
+function hasCountedGroup(order: SourceRecord): boolean {
+  // `has` comes first, since `all` keeps a long order in memory.
+  return order.has(GROUPS) &&
+    order.all(GROUPS).some((group) =>
+      !decimal(group.text("@quantity")).eq(1) && (levelOf(group) === "members" || isZero(group.text(PRICE)))
+    );
 }
 
 function levelOf(item: SourceRecord): string {

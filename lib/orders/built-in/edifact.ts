@@ -57,10 +57,9 @@ export default builtIn({
   order: "/UNB/UNH[2='ORDERS' or 2='ORDCHG']",
   lines: "LIN",
   fields: {
-    action(order) {
-      if (!["", "0"].includes(order.text("../11"))) refuse("this is a test interchange (by UNB), not a real order");
-      return meaning(isChange(order) ? CHANGE_FUNCTIONS : ORDER_FUNCTIONS, order.text("BGM/3"), "the function in BGM");
-    },
+    test: (order) => String(!["", "0"].includes(order.text("../11"))),
+    action: (order) =>
+      meaning(isChange(order) ? CHANGE_FUNCTIONS : ORDER_FUNCTIONS, order.text("BGM/3"), "the function in BGM"),
     orderId(order) {
       const [own, referred] = [only(order, "BGM/2"), only(order, "RFF[1='ON']/1.2")];
       if (!referred || referred === own) return own;

@@ -21,8 +21,8 @@ export default builtIn({
   order: "/*/IDOC",
   lines: "E1EDP01",
   fields: {
+    test: (order) => String(order.text("EDI_DC40/TEST") !== ""),
     action(order) {
-      if (order.text("EDI_DC40/TEST")) refuse("this is a test IDoc, not a real order");
       const action = meaning(MESSAGE_TYPES, order.text("EDI_DC40/MESTYP"), "the message type (MESTYP)");
       return order.text("E1EDK01/ACTION") === WHOLE_ORDER_REVERSED ? "cancel" : action;
     },

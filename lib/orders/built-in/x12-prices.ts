@@ -32,11 +32,18 @@ const PRICE_KINDS = new Set([
   ..."UM AP CA CP CT DI DR DS ES FX NC NE NQ NS NT PQ PR PV QT RT ST TB VQ WH".split(" "),
 ]);
 const PIECES_IN = new Map([["DZ", 12], ["HU", 100], ["GS", 144], ["TH", 1000]]);
+/** Element 355: bag, bundle, box, case, cassette (often written for case), carton, crate, pack, package and pallet. */
+const PACKAGES = new Set("BG BD BX CA CS CT CR PH PK PL".split(" "));
 
 const IS_CHARGE = { A: false, C: true };
 /** Element 331, and EDIFACT's 4471 without the zero: whether the amount is on the invoice or is settled apart. */
 export const IS_INVOICED = { "": true, 1: false, 2: true, 4: false, 5: false, 6: true, 15: false };
 const TAX = "H850";
+
+/** Senders differ on whether "per each" on a case means each case, or each piece in it. */
+export function mayCountPieces(basis: string, unit: string): boolean {
+  return PACKAGES.has(unit) && Object.hasOwn(BASES, basis) && !BASES[basis].unit;
+}
 
 /** For how many of the units ordered the price is. */
 export function priceQuantity(basis: string, unit: string): string {

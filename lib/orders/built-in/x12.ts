@@ -1,5 +1,6 @@
 /** X12's 850, a purchase order, and 860, which carries only the lines that change. */
 import { remembered } from "../../formats/sources.ts";
+import { quote } from "../../text.ts";
 import type { SourceRecord } from "../mapper.ts";
 import {
   builtIn,
@@ -14,7 +15,7 @@ import {
   sameCurrency,
   sum,
 } from "./common.ts";
-import { allowancesOf, priceQuantity } from "./x12-prices.ts";
+import { allowancesOf, mayCountPieces, priceQuantity } from "./x12-prices.ts";
 
 /** Element 353. An 850 that says "change" does not say whether its lines are all of the order's. */
 const ORDER_PURPOSES = { "00": "new", "06": "new", "07": "new", "05": "replace", "01": "cancel", "03": "cancel" };
@@ -57,20 +58,17 @@ export default builtIn({
   order: "/ISA/GS/ST[1='850' or 1='860']",
   lines: "PO1 | POC",
   fields: {
-    action(order) {
-      if (order.text("../../15") !== "P") refuse("this is a test interchange (ISA15 is not P), not a real order");
-      return order.text("1") === "850"
+    test: (order) => String(order.text("../../15") !== "P"),
+    action: (order) =>
+      order.text("1") === "850"
         ? meaning(ORDER_PURPOSES, order.text("BEG/1"), "the purpose in BEG01")
-        : meaning(CHANGE_PURPOSES, order.text("BCH/1"), "the purpose in BCH01");
-    },
+        : meaning(CHANGE_PURPOSES, order.text("BCH/1"), "the purpose in BCH01"),
     orderId: "BEG/3 | BCH/3",
     orderDate: (order) => isoDate(first(order, "BEG/5", "BCH/6")),
     currency: "CUR/2",
     deliveryDate: deliveryDateOf,
     adjustment: (order) => sum(allowancesOf(order)),
-    // Senders differ on whether the total covers the order's charges and tax, and in an 860 on what it totals.
-    orderTotal: (order) =>
-      order.text("1") === "850" && !order.has("SAC | TXI") ? first(order, "CTT/AMT[1='TT']/2", "CTT/AMT[1='1']/2") : "",
+    orderTotal: totalOf,
 
     lineId: "1",
     lineAction: (line) => isChange(line) ? meaning(LINE_ACTIONS, line.text("2"), "the type of change in POC02") : "",
@@ -79,12 +77,12 @@ export default builtIn({
     quantity: quantityOf,
     unit: unitOf,
     unitPrice: priceOf,
-    priceQuantity: (line) => priceQuantity(basisOf(line), unitOf(line)),
+    priceQuantity: priceQuantityOf,
     lineTotal(line) {
       const allowances = allowancesOf(line);
       if (allowances.length === 0) return "";
       return sum([
-        lineAmount(quantityOf(line), priceOf(line), priceQuantity(basisOf(line), unitOf(line))),
+        lineAmount(quantityOf(line), priceOf(line), priceQuantityOf(line)),
         ...allowances,
       ]);
     },
@@ -104,6 +102,22 @@ export default builtIn({
     },
   },
 });
+
+/** Senders differ on whether the total covers the order's charges and tax, and in an 860 on what it totals. */
+function totalOf(order: SourceRecord): string {
+  return order.text("1") === "850" && !order.has("SAC | TXI")
+    ? first(order, "CTT/AMT[1='TT']/2", "CTT/AMT[1='1']/2")
+    : "";
+}
+
+function priceQuantityOf(line: SourceRecord): string {
+  const [basis, unit] = [basisOf(line), unitOf(line)];
+  // A stated total checks our reading, which is by the package.
+  if (mayCountPieces(basis, unit) && !totalOf(line.all("..")[0])) {
+    refuse(`has the basis ${quote(basis)} for a quantity in ${unit}, so it could be for a piece or a package`);
+  }
+  return priceQuantity(basis, unit);
+}
 
 function allCodes(line: SourceRecord): [string, string][] {
   const codes: [string, string][] = [];
