@@ -23,9 +23,14 @@ export interface ReadLine {
 }
 
 export class FieldReader extends Fields<Field, LoadedMapper & FieldMapper<Field>> {
+  private readonly extraFields: Record<Level, { name: string; field: Field }[]>;
+
   /** `feedCurrency` is for files that name none. */
   constructor(mapper: LoadedMapper, document: Document, private feedCurrency?: string) {
     super({ ...mapper, fields: { ...mapper.fields, ...extraSources(mapper) } }, document);
+    const fieldsOf = (level: Level): { name: string; field: Field }[] =>
+      Object.keys(mapper.extra?.[level] ?? {}).map((name) => ({ name, field: `extra.${level}.${name}` }));
+    this.extraFields = { order: fieldsOf("order"), line: fieldsOf("line") };
   }
 
   orderId(record: PlacedRecord): string | undefined {
@@ -61,8 +66,8 @@ export class FieldReader extends Fields<Field, LoadedMapper & FieldMapper<Field>
   /** The values under the mapper's `extra` that are not empty, if there are any. */
   extra(record: PlacedRecord, level: Level): Extra | undefined {
     let { extra } = record;
-    for (const name in this.mapper.extra?.[level]) {
-      const text = this.read(record, `extra.${level}.${name}`, (text) => withinLength(text, MAX_TEXT_LENGTH));
+    for (const { name, field } of this.extraFields[level]) {
+      const text = this.read(record, field, (text) => withinLength(text, MAX_TEXT_LENGTH));
       if (text) (extra ??= {})[name] = detached(text);
     }
     return extra;

@@ -66,12 +66,15 @@ export const EDIFACT: Standard = {
     };
   },
 
-  split(segment, { element, component, release }) {
+  split(segment, separators) {
+    const element = separators.element.charCodeAt(0);
+    const component = separators.component.charCodeAt(0);
+    const release = separators.release?.charCodeAt(0) ?? -1;
     const values: Value[] = [];
     let components: string[] | undefined;
-    let [text, start] = ["", 0];
+    let text = "", start = 0;
     for (let at = 0; at <= segment.length; at++) {
-      const character = at < segment.length ? segment[at] : element;
+      const character = at < segment.length ? segment.charCodeAt(at) : element;
       if (character !== element && character !== component && character !== release) continue;
       text += segment.slice(start, at);
       start = at + 1;
@@ -80,7 +83,8 @@ export const EDIFACT: Standard = {
         continue;
       }
       // An element's number alone means its first component.
-      if (character === component || components) (components ??= [text]).push(text);
+      if (components) components.push(text);
+      else if (character === component) components = [text, text];
       if (character === element) {
         values.push(components ?? text);
         components = undefined;
@@ -94,8 +98,9 @@ export const EDIFACT: Standard = {
 
   /** The standard allows either decimal mark and no thousands separator, but 1,250 beside a declared point is unsafe. */
   normalize(value, { tag, separators: { decimalMark: declared } }, decimalMark) {
-    const mark = value.includes(",") ? "," : value.includes(".") && ".";
-    if (!mark || !NUMERIC_TAGS.has(tag) || !FRACTION.test(value)) return value;
+    if (!NUMERIC_TAGS.has(tag) || !FRACTION.test(value)) return value;
+    const mark = value.includes(",") ? "," : ".";
+    if (mark === decimalMark && mark === (declared ?? mark)) return value;
     if (!declared || mark === declared || !MAYBE_THOUSANDS.test(value)) return value.replace(mark, decimalMark);
     return new BadValue(`could be a fraction or thousands, since UNA declares ${quote(declared)} as the decimal mark`);
   },

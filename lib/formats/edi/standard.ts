@@ -1,6 +1,7 @@
 /** What differs between X12 and EDIFACT. The rest of this folder serves both. */
 import type { BadValue } from "../bad-value.ts";
 import type { DecimalMark } from "../numbers.ts";
+import { sharedName } from "../tree/element.ts";
 
 export interface Separators {
   segment: string;
@@ -27,7 +28,7 @@ export class Segment {
     readonly text: string,
   ) {
     const end = text.indexOf(separators.element);
-    this.tag = end < 0 ? text.trimEnd() : text.slice(0, end);
+    this.tag = sharedName(end < 0 ? text.trimEnd() : text.slice(0, end));
   }
 
   /** By their numbers in the standard, so the tag comes first. Most segments are never asked. */

@@ -2,6 +2,8 @@
 
 const MANY_CHILDREN = 100;
 const NONE: TreeElement[] = [];
+const MAX_SHARED_NAMES = 1000;
+const sharedNames = new Map<string, string>();
 
 /** A whole file that has passed its format's checks. */
 export interface Tree extends Disposable {
@@ -72,4 +74,13 @@ export function namedAmong(elements: TreeElement[], name: string): TreeElement[]
 
 export function localName(name: string): string {
   return name.slice(name.indexOf(":") + 1);
+}
+
+/** The engine's one copy of a name, which it then compares with others by address. A key of an object is that copy. */
+export function sharedName(name: string): string {
+  const known = sharedNames.get(name);
+  if (known !== undefined) return known;
+  if (sharedNames.size >= MAX_SHARED_NAMES) sharedNames.clear();
+  const [shared] = Object.keys({ [name]: true });
+  return sharedNames.getOrInsert(shared, shared);
 }

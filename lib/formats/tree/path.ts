@@ -1,5 +1,5 @@
 /** The paths of mappers, such as `a/b`, `@c`, `..`, `/root/a`, `a[2]`, `a[b='x' or c]` and `a | b`. */
-import { localName, type TreeElement } from "./element.ts";
+import { localName, sharedName, type TreeElement } from "./element.ts";
 
 const QUOTED = `'[^']*'|"[^"]*"`;
 const WORD = String.raw`[\p{L}\p{N}_$#.:-]+`;
@@ -150,7 +150,7 @@ function nth({ find, stream }: Step, position: number): Step {
 function axis(step: string): Step {
   if (step === ".") return { find: (element) => [element] };
   if (step === "..") return { find: ({ name, parent }) => name !== "" && parent ? [parent] : [] };
-  const name = /^['"]/.test(step) ? step.slice(1, -1) : step;
+  const name = sharedName(/^['"]/.test(step) ? step.slice(1, -1) : step);
   // XML's names have lost their prefixes, while a JSON key keeps its colon.
   const local = name.startsWith("@") ? `@${localName(name.slice(1))}` : localName(name);
   if (local === name) {
