@@ -6,7 +6,7 @@ import { manyTimesheets, timesheets, weeklyTimesheets } from "./cases/timesheets
 import { smallXml, split, xslt, xslt2, xsltByRules, xsltJson, xsltNumbered } from "./cases/xml.ts";
 import { compare } from "./compare.ts";
 import { COMPARISON_HEADING, comparisonRows, footnote } from "./report.ts";
-import { GROWTH_HEADING, growthRows, type Probe } from "./wide/growth.ts";
+import { GROWTH_HEADING, growthRows, measureRound, type Probe, type Round } from "./wide/growth.ts";
 import { INTAKE_PROBES } from "./wide/intake.ts";
 import { LEDGER_PROBES } from "./wide/ledger.ts";
 import { TABLE_PROBES } from "./wide/tables.ts";
@@ -72,17 +72,27 @@ if (flags.help || !names.every(isKnown) || !Number.isInteger(runs) || runs < 1 |
 }
 
 if (isWide) {
-  await printTable(GROWTH_HEADING, PROBES, (probe) => growthRows(probe, scale, runs));
+  const rounds = new Map<Probe, Round[]>();
+  const addRound = async (probe: Probe): Promise<string> => {
+    const round = await measureRound(probe, scale);
+    console.error(growthRows(probe, scale, [round]));
+    rounds.getOrInsert(probe, []).push(round);
+    return growthRows(probe, scale, rounds.get(probe)!);
+  };
+  // The probes take turns, so that a slow spell of the machine does not fall on one of them alone.
+  for (let run = 1; run < runs; run++) await rowsFor(PROBES, addRound);
+  console.log([GROWTH_HEADING, ...await rowsFor(PROBES, addRound)].join("\n"));
   console.log(await footnote(runs));
 } else {
   const camel = await Camel.build(Object.fromEntries(flags.camel.map((option) => option.split(/=(.*)/, 2))));
-  await printTable(COMPARISON_HEADING, CASES, (work) => compare(work, camel, scale, runs).then(comparisonRows));
+  const rows = await rowsFor(CASES, (work) => compare(work, camel, scale, runs).then(comparisonRows));
+  console.log([COMPARISON_HEADING, ...rows].join("\n"));
   console.log(await footnote(runs, await camel.versions()));
 }
 
 /** One failure does not cost the other rows, but it does fail the command. */
-async function printTable<T>(heading: string, all: Record<string, T>, rowsOf: (item: T) => Promise<string>) {
-  const rows = [heading];
+async function rowsFor<T>(all: Record<string, T>, rowsOf: (item: T) => Promise<string>): Promise<string[]> {
+  const rows: string[] = [];
   for (const name of names.length > 0 ? names : Object.keys(all)) {
     try {
       rows.push(await rowsOf(all[name]));
@@ -92,5 +102,5 @@ async function printTable<T>(heading: string, all: Record<string, T>, rowsOf: (i
       Deno.exitCode = 1;
     }
   }
-  console.log(rows.join("\n"));
+  return rows;
 }

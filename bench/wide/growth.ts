@@ -15,32 +15,32 @@ export interface Probe {
 
 export const GROWTH_HEADING = heading(["Work", "Size", "Time", "At 10×", "Ratio", "Memory", "At 10×"]);
 
-export async function growthRows(probe: Probe, scale: number, runs: number): Promise<string> {
+/** The measurements at the two sizes, by title. */
+export type Round = [small: Record<string, Measurement>, large: Record<string, Measurement>];
+
+export async function measureRound(probe: Probe, scale: number): Promise<Round> {
   await using services = new Services();
-  async function at(size: number, runs: number): Promise<Record<string, Measurement>> {
-    const results: Record<string, Measurement>[] = [];
-    while (results.length < runs) {
-      await using site = await Site.open(services);
-      results.push(await probe.measure(site, size));
-    }
-    const titles = Object.keys(results[0]);
-    return Object.fromEntries(titles.map((title) => [title, summarise(results.map((result) => result[title]))]));
+  async function at(size: number): Promise<Record<string, Measurement>> {
+    await using site = await Site.open(services);
+    return await probe.measure(site, size);
   }
 
   const size = scaled(probe.size, scale);
-  await at(1, 1); // fills Deno's compile cache
-  const [small, large] = [await at(size, runs), await at(10 * size, runs)];
-  const rows = Object.keys(small).map((title) =>
-    row([
+  await at(1); // fills Deno's compile cache
+  return [await at(size), await at(10 * size)];
+}
+
+export function growthRows(probe: Probe, scale: number, rounds: Round[]): string {
+  return Object.keys(rounds[0][0]).map((title) => {
+    const [small, large] = [0, 1].map((at) => summarise(rounds.map((round) => round[at][title])));
+    return row([
       title,
-      `${counted(size)} ${probe.unit}`,
-      seconds(small[title].seconds),
-      seconds(large[title].seconds),
-      times(large[title].seconds / small[title].seconds),
-      megabytes(small[title].peakMegabytes),
-      megabytes(large[title].peakMegabytes),
-    ])
-  ).join("\n");
-  console.error(rows);
-  return rows;
+      `${counted(scaled(probe.size, scale))} ${probe.unit}`,
+      seconds(small.seconds),
+      seconds(large.seconds),
+      times(large.seconds / small.seconds),
+      megabytes(small.peakMegabytes),
+      megabytes(large.peakMegabytes),
+    ]);
+  }).join("\n");
 }
