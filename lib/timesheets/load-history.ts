@@ -33,7 +33,7 @@ export async function loadHistory({ sql, scope }: Ledger, files: CheckedFile[]):
   }
 
   let periods: Period[] = timesheets.map(({ period }) => period);
-  const datedNames = files.map(({ file }) => file.name).filter(isDated);
+  const datedNames = files.filter(({ file }, at) => isDated(file.name, periods[at])).map(({ file }) => file.name);
   const [withheld, ofNamesakes] = await Promise.all([
     withheldIn(sql, scope, periods),
     periodsOf(sql, scope, datedNames),
@@ -68,11 +68,12 @@ function rowsOn(sql: Sql, scope: Scope, dates: string[], contractors: string[]):
     order by r.batch_id, r.number_in_day`;
 }
 
+/** Two files of each name are enough to show that the name is no single report's. */
 function periodsOf(sql: Sql, { feed }: Scope, fileNames: string[]): Promise<Period[]> {
   return sql<Period[]>`
     select to_char(first_date, 'YYYY-MM-DD') as first, to_char(last_date, 'YYYY-MM-DD') as last
     from unnest(${fileNames}::text[]) n (name), lateral (
-      select * from filehub_timesheet_batches where file_name = n.name and feed = ${feed} order by id desc limit 1
+      select * from filehub_timesheet_batches where file_name = n.name and feed = ${feed} order by id desc limit 2
     ) latest`;
 }
 

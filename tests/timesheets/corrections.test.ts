@@ -140,17 +140,24 @@ Deno.test("a row that may have moved past both ends of its file is held, until t
 });
 
 Deno.test("a file that comes again under its dated name, with only other dates, is held", async () => {
-  const outcome = async (fileName, second) => {
+  /** Whether the last of the files is. Day 2 is 2024-01-03. */
+  async function isHeld(fileName, ...files) {
     const payroll = new Payroll({ corrections: "publish" });
-    await payroll.send(rows("A1 B1:6 C1"), { fileName });
-    return (await payroll.send(rows(second), { fileName })).message ?? "published";
-  };
-  for (const name of ["2024-01-03.csv", "hours_03.01.2024.csv", "hours20240104.csv"]) {
-    assert.match(await outcome(name, "A2 B2:6 C2:7"), /replaces the 8 hours of A/, name);
+    let result;
+    for (const file of files) result = await payroll.send(rows(file), { fileName });
+    return /replaces the 8 hours of A/.test(result.message);
   }
-  assert.equal(await outcome("2024-01-03.csv", "A2:1 B2:2 C2"), "published");
-  // Every file has the first name, and the second bears out the earlier file's date.
-  for (const name of ["hours.csv", `${day(1)}.csv`]) assert.equal(await outcome(name, "A2 B2:6 C2"), "published");
+  for (const name of ["2024-01-03.csv", "hours_03.01.2024.csv", "ts240103.csv", "01-03-2024.csv"]) {
+    assert(await isHeld(name, "A1 B1:6 C1", "A2 B2:6 C2:7"), name);
+  }
+  assert(await isHeld("2024-01-03.csv", "A2 B2", "A1 B1"), "moved back");
+  assert(await isHeld("2024-01-03.csv", "A0 A1", "A1 A2"), "a whole period that is shifted");
+  assert(!await isHeld("2024-01-03.csv", "A1 B1", "A2:1 B2:2"), "other hours");
+  // Some vendors give every file of a week one name, or every file at all.
+  for (const name of ["hours.csv", "hours_20481234.csv", "2024-01-03/hours.csv", "week-of-2024-01-02.csv"]) {
+    assert(!await isHeld(name, "A1 B1", "A2 B2"), name);
+  }
+  assert(!await isHeld("week-to-2024-01-03.csv", "A0 B0", "A1 B1", "A2 B2"));
 });
 
 Deno.test("a published row that a resent file lacks stands, and the report says so", async () => {
