@@ -14,8 +14,12 @@ create table filehub_postings (
   file_sha256 text not null,
   -- A hash of what stands before its first record, less any time of day.
   header text,
-  -- A file that resembled a correction of it, but was posted whole.
-  passed_by text,
+  -- The file's rank in the order of arrival, which a retry of it keeps.
+  place bigint,
+  -- The place of the last file that resembled a correction of it, but was posted whole.
+  passed_by bigint,
+  -- The last arrival that went on only because the feed's resume or start_over named it.
+  answered bigint,
   -- What its idempotency keys are derived from.
   seed text not null,
   parts integer not null,
@@ -60,8 +64,8 @@ create table filehub_validators (
   downloaded_at timestamptz not null default now()
 );
 
-insert into filehub_postings (feed, arrival_id, started_over, file_name, file_sha256, seed, parts, attempted_at)
-select a.feed, a.id, a.id,
+insert into filehub_postings (feed, arrival_id, started_over, place, file_name, file_sha256, seed, parts, attempted_at)
+select a.feed, a.id, a.id, a.id,
   -- Once another file has come under its name, the name no longer says that a file is a correction of this one.
   case when not exists (
     select from filehub_arrivals later

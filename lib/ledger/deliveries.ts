@@ -1,7 +1,7 @@
 /** The part of the ledger that handlers write. */
 import type { Sql } from "../database/database.ts";
 import { printable } from "../text.ts";
-import type { Fragment } from "./files.ts";
+import { type Fragment, isOpenProblem } from "./files.ts";
 
 /** A file that this run has claimed. */
 export interface ClaimedFile {
@@ -63,4 +63,8 @@ export async function assertClaimed(sql: Sql, file: ClaimedFile): Promise<void> 
 /** For a job's own statements to join with. */
 export function deliveredFiles(sql: Sql): Fragment {
   return sql`(select id, feed, name, decided_at from filehub_arrivals where outcome = 'processed')`;
+}
+
+export function openProblems(sql: Sql): Fragment {
+  return sql`(select id from filehub_arrivals where ${isOpenProblem(sql)})`;
 }

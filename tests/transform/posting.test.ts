@@ -45,6 +45,10 @@ Deno.test("posting", async (test) => {
       select report is not null and resolved_at is null as open from filehub_arrivals where feed = ${feed.name} order by id
     `).map(({ open }) => open);
 
+  const age = (time) =>
+    site.database.sql`
+    with files as (update filehub_arrivals set decided_at = decided_at - ${time}::text::interval)
+    update filehub_postings set attempted_at = attempted_at - ${time}::text::interval`;
   const answer = (feed, key, { reason }) => feed.configure({ [key]: Number(reason.match(`${key} = (\\d+)`)[1]) });
 
   await test.step("a file that may be no correction posts nothing, until the operator says that it is one", async () => {
@@ -75,7 +79,7 @@ Deno.test("posting", async (test) => {
 
   await test.step("the next day's file of the same name goes whole on start_over, though that is interrupted", async () => {
     await using feed = await halfPosted();
-    await site.database.sql`update filehub_postings set attempted_at = now() - interval '1 day'`;
+    await age("1 day");
     answer(feed, "start_over", await feed.send("a.xml", shop(GOOD, "next day")));
     feed.refuse(7, 503);
     await feed.run();
@@ -87,11 +91,59 @@ Deno.test("posting", async (test) => {
 
   await test.step("after a look-alike has gone whole, the real correction still resumes", async () => {
     await using feed = await halfPosted();
+    answer(feed, "start_over", await feed.send("week 2.xml", shop(BAD, "week 2")));
+    await feed.run();
+    await feed.send("a.xml", shop(GOOD));
+    await feed.send("week 2.xml", shop(GOOD, "week 2"));
+    assert.equal(feed.taken(), "1 2 3 4 5 6 7 8 5 6 7 8");
+  });
+
+  await test.step("look-alikes ask for as long as the earlier file is an open problem", async () => {
+    await using feed = await halfPosted();
+    await age("40 days");
     answer(feed, "start_over", await feed.send("week 2.xml", shop(GOOD, "week 2")));
     await feed.run();
-    await feed.send("week 3.xml", shop(GOOD, "week 3"));
-    await feed.send("a.xml", shop(GOOD));
-    assert.equal(feed.taken(), [...GOOD, ...GOOD, 5, 6, 7, 8].join(" "));
+    assert.equal((await feed.send("week 3.xml", shop(GOOD, "week 3"))).outcome, "failed");
+    await site.database.sql`update filehub_arrivals set resolved_at = now() where outcome = 'rejected'`;
+    await feed.run();
+    assert.equal(feed.taken(), [...GOOD, ...GOOD].join(" "));
+  });
+
+  await test.step("a file that is corrected and retried resumes, however late", async () => {
+    await using feed = await halfPosted();
+    await age("3 days");
+    answer(feed, "start_over", await feed.send("a.xml", shop(GOOD, "next day")));
+    await feed.run();
+    hub.upload(`${feed.folder}/errors/a.xml`, shop([0, ...GOOD]));
+    assert.equal((await hub.run("retry", "--feed", feed.name, "a.xml")).code, 0);
+    await feed.run();
+    assert.equal(feed.taken(), [...GOOD, 0, 5, 6, 7, 8].join(" "));
+  });
+
+  await test.step("where the parts do not show the week, a later file asks", async () => {
+    await using json = await halfPosted({}, { format: "json" });
+    assert.equal((await json.send("b.xml", shop(GOOD, "week 2"))).outcome, "failed");
+    for (
+      const [names, outcome] of [[["a", "b"], "failed"], [["a", "a"], "processed"], [["usual", "usual"], "failed"]]
+    ) {
+      await using feed = await site.feed();
+      await feed.send("usual", shop([11]));
+      await feed.send(names[0], shop(BAD));
+      await age("7 days");
+      assert.equal((await feed.send(names[1], shop(GOOD))).outcome, outcome, names.join());
+    }
+  });
+
+  await test.step("an answer holds once, though the file is replaced while it keeps failing", async () => {
+    await using feed = await halfPosted();
+    answer(feed, "resume", await feed.send("b.xml", shop(GOOD, "week 2")));
+    feed.refuse(5, 503);
+    await feed.run();
+    feed.refuse();
+    await age("7 days");
+    const { reason } = await feed.send("b.xml", shop([...GOOD, 9], "week 3"));
+    assert.match(reason, /has changed since the answer/);
+    assert.equal(feed.taken(), "");
   });
 
   await test.step("once its name has been used again, a file that shares one record goes whole", async () => {
@@ -297,7 +349,7 @@ Deno.test("posting", async (test) => {
   await test.step("so does a file that may be no correction, though it shares records", async () => {
     await using feed = await site.feed({}, { on_refusal: "continue" });
     await feed.send("a.xml", shop(BAD));
-    answer(feed, "start_over", await feed.send("week 2.xml", shop([1, 2, 3, 4, 9], "week 2")));
+    answer(feed, "start_over", await feed.send("week 2.xml", shop([1, 2, 3, 4, 9], "09:00")));
     await feed.run();
     assert.equal(feed.taken(), "1 2 3 4 7 8 1 2 3 4 9");
     const kept = await site.database.sql`

@@ -1,13 +1,13 @@
 /** The statements on postings and their receipts, which sql/007-postings.sql describes. */
 import type { Sql } from "../../database/database.ts";
-import { type ClaimedFile, deliveredFiles } from "../../ledger/deliveries.ts";
+import { type ClaimedFile, deliveredFiles, openProblems } from "../../ledger/deliveries.ts";
 import type { Fragment } from "../../ledger/files.ts";
 import type { Feed } from "../../settings/feed.ts";
 import type { Settings } from "../../settings/settings.ts";
 import { sourceId } from "../../sources/source.ts";
 import type { FileParts } from "../file-parts.ts";
 
-/** For this long, a file of any name can continue a posting. After that, only one of the same name can. */
+/** For this long, a file of any name can continue a posting. So it can while the posting's file is an open problem. */
 const ANY_NAME_DAYS = 30;
 const KEPT_DAYS = 400;
 /** After this long, a file of the same name may well be the next day's. */
@@ -34,6 +34,10 @@ export interface PostingRow {
   records: number | null;
   digest: string | null;
   header: string | null;
+  place: string | null;
+  answered: string | null;
+  /** Whether a file that looked like its correction was posted whole. */
+  isPassed: boolean;
   /** Whether the receiver lacks some of its records. */
   hasRest: boolean;
   /** Whether the receiver has any of its records. */
@@ -41,6 +45,17 @@ export interface PostingRow {
   isRecent: boolean;
   /** Whether a later file of its name was delivered, so that the name no longer marks a correction. */
   isNameReused: boolean;
+  /** Whether an earlier one was, as where every week's file has one name. */
+  isNameUsual: boolean;
+}
+
+interface Attempt {
+  /** Of the posting that it continues. */
+  id?: string;
+  seed: string;
+  header: string;
+  startedOver?: number;
+  isAnswered?: boolean;
 }
 
 export interface Receipt {
@@ -64,25 +79,32 @@ export function routeOf(settings: Settings, feed: Feed, destination: string): Ro
 
 /** The feed's last delivery, and the unfinished postings that the file might continue, the latest first. */
 export async function postingsFor(sql: Sql, route: Route, file: ClaimedFile): Promise<PostingRow[]> {
+  const hasNamesake = (when: Fragment): Fragment =>
+    sql`
+    digest is null and exists (
+      select from ${deliveredFiles(sql)} a
+      where lower(a.name) = lower(p.file_name) and a.feed in (p.feed, ${route.feed}) and ${when}
+    )`;
   return await sql<PostingRow[]>`
     select id, arrival_id as "arrivalId", started_over as "startedOver", destination, file_name as "fileName",
-      file_sha256 as "fileSha256", seed, parts, records::float8, digest, header,
+      file_sha256 as "fileSha256", seed, parts, records::float8, digest, header, place, answered,
+      passed_by is not null as "isPassed",
       records is null or exists (select from filehub_receipts where posting_id = p.id and refusal is not null) as "hasRest",
       has_begun as "hasBegun", attempted_at > now() - make_interval(hours => ${RECENT_HOURS}) as "isRecent",
-      digest is null and exists (
-        select from ${deliveredFiles(sql)} a
-        where lower(a.name) = lower(p.file_name) and a.feed in (p.feed, ${route.feed}) and a.id > p.arrival_id
-          and a.decided_at > p.attempted_at
-      ) as "isNameReused"
+      ${hasNamesake(sql`a.id > p.arrival_id and a.decided_at > p.attempted_at`)} as "isNameReused",
+      ${hasNamesake(sql`a.id < p.arrival_id`)} as "isNameUsual"
     from filehub_postings p, lateral (
       select digest is not null or exists (
         select from filehub_receipts where posting_id = p.id and (acknowledged or fingerprints is not null)
       ) as has_begun
     ) progress
-    where ${isOnRoute(sql, route)} and (
-      digest is not null or file_name = ${file.name} or file_sha256 = ${file.sha256}
-      or attempted_at > now() - make_interval(days => ${ANY_NAME_DAYS}) and has_begun
-    ) and (passed_by is null or file_sha256 = ${file.sha256} or file_name = ${file.name} and passed_by <> file_name)
+    where ${isOnRoute(sql, route)} and passed_by is distinct from ${file.place} and (
+      digest is not null or file_sha256 = ${file.sha256} or place = ${file.place}
+      or has_begun and exists (select from ${openProblems(sql)} problem where problem.id = p.arrival_id)
+      or passed_by is null and (
+        file_name = ${file.name} or has_begun and attempted_at > now() - make_interval(days => ${ANY_NAME_DAYS})
+      )
+    )
     order by attempted_at desc, id desc`;
 }
 
@@ -102,7 +124,7 @@ export async function savePosting(
   { feed, source, destination }: Route,
   file: ClaimedFile,
   parts: FileParts,
-  { id, seed, header, startedOver }: { id?: string; seed: string; header: string; startedOver?: number },
+  { id, seed, header, startedOver, isAnswered }: Attempt,
 ): Promise<string> {
   const attempt = {
     feed,
@@ -112,7 +134,9 @@ export async function savePosting(
     file_sha256: file.sha256,
     parts: parts.count,
     header,
+    place: file.place,
     passed_by: null,
+    ...isAnswered && { answered: file.id },
   };
   if (id) return await sql`update filehub_postings set ${sql(attempt)}, attempted_at = now() where id = ${id}`, id;
   const row = { ...attempt, seed, arrival_id: file.id, started_over: startedOver ?? null };
@@ -136,9 +160,9 @@ export async function forgetPostings(sql: Sql, postings: PostingRow[]): Promise<
   await sql`delete from filehub_postings where id = any (${postings.map(({ id }) => id)}::bigint[])`;
 }
 
-/** From now on, only a file of their own name can continue these postings. */
+/** From now on, these postings can be continued only while their files are open problems, or by a retry. */
 export async function passPostings(sql: Sql, postings: PostingRow[], by: ClaimedFile): Promise<void> {
-  await sql`update filehub_postings set passed_by = ${by.name} where id = any (${
+  await sql`update filehub_postings set passed_by = ${by.place} where id = any (${
     postings.map(({ id }) => id)
   }::bigint[])`;
 }

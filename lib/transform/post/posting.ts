@@ -8,6 +8,7 @@ import { counted } from "../../text.ts";
 import type { FileParts } from "../file-parts.ts";
 import { countRecords, headerOf, type PartLayout } from "./fingerprints.ts";
 import * as ledger from "./ledger.ts";
+import { answerUsedUp, cannotResume, mayBeUnrelated } from "./questions.ts";
 import type { Receiver } from "./receiver.ts";
 import { type Candidate, findResumption, type Resumption } from "./resume.ts";
 
@@ -59,7 +60,9 @@ export async function beginPosting(
   if (!found) return await begin(context, candidate);
   const { postings, receipts, isDoubtful } = found;
   const isNamed = String(feed.start_over) === file.id;
-  if (isDoubtful && String(feed.resume) !== file.id) {
+  if (isDoubtful) {
+    if (postings.some(({ answered }) => answered === file.id)) throw answerUsedUp(feed, file);
+    if (String(feed.resume) === file.id) return await resume(context, candidate, found);
     const unfinished = postings.find((posting) => posting.hasRest && !isToStartOver(posting));
     if (unfinished && !isNamed) throw mayBeUnrelated(feed, file, unfinished);
     await ledger.passPostings(sql, postings, file);
@@ -110,16 +113,17 @@ export async function skipFile(
 
 async function begin(context: FeedContext, { file, parts, header }: Candidate): Promise<Posting> {
   const seed = seedOf(file);
-  const row = { seed, header, startedOver: context.feed.start_over };
+  const startedOver = context.feed.start_over;
+  const row = { seed, header, startedOver, isAnswered: String(startedOver) === file.id };
   const id = await ledger.savePosting(context.run.database.sql, context.route, file, parts, row);
   return { ...context, file, parts, id, seed, receipts: new Map(), continues: [], recordsLeftOut: 0 };
 }
 
 async function resume(context: FeedContext, { file, parts, header }: Candidate, found: Resumption): Promise<Posting> {
-  const { postings, receipts = [], isRecut } = found;
+  const { postings, receipts = [], isRecut, isDoubtful } = found;
   const [{ id, seed }, ...others] = postings;
   await context.run.database.sql.begin(async (sql) => {
-    await ledger.savePosting(sql, context.route, file, parts, { id, seed, header });
+    await ledger.savePosting(sql, context.route, file, parts, { id, seed, header, isAnswered: isDoubtful });
     await ledger.forgetPostings(sql, others);
     if (isRecut) { for (const receipt of receipts) await ledger.saveReceipt(sql, id, receipt); }
   });
@@ -138,24 +142,4 @@ function seedOf(file: ClaimedFile): string {
 
 function sizeOf({ records, count }: FileParts): string {
   return `${counted(records, "record")} in ${counted(count, "part")}`;
-}
-
-function cannotResume(feed: TransformFeed, file: ClaimedFile, { fileName, fileSha256 }: ledger.PostingRow): Error {
-  const cause = fileSha256 === file.sha256
-    ? "the stylesheet, the settings or the engine has changed, or the stylesheet writes the time or generate-id()"
-    : "the file has changed, and it is not known which of its records were in them";
-  return new Error(
-    `An earlier run delivered some parts of ${fileName ?? "a file"}, and they would now come out differently: ` +
-      `${cause}. Undo the change to resume. To start over and send every record again, add ` +
-      `start_over = ${file.id} to [transform.${feed.name}].`,
-  );
-}
-
-function mayBeUnrelated(feed: TransformFeed, file: ClaimedFile, { fileName, arrivalId }: ledger.PostingRow): Error {
-  const earlier = `${fileName ?? "an earlier file"} (file ${arrivalId})`;
-  return new Error(
-    `Nothing was posted. This file has records that were delivered from ${earlier} before that stopped, and it may be ` +
-      `its correction or a new file. To leave those records out, add resume = ${file.id} to [transform.${feed.name}]. ` +
-      `To post the whole file, add start_over = ${file.id}.`,
-  );
 }

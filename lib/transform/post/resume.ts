@@ -3,6 +3,7 @@ import { setImmediate } from "node:timers/promises";
 import type { Sql } from "../../database/database.ts";
 import type { ClaimedFile } from "../../ledger/deliveries.ts";
 import type { FileParts } from "../file-parts.ts";
+import { hasItsName, isItsRetry, isSurelyContinued, type Likeness } from "./certainty.ts";
 import { countRecords, fingerprintsOf, type PartLayout, Pool } from "./fingerprints.ts";
 import { isBegun, type PostingRow, type Receipt, receiptsOf } from "./ledger.ts";
 
@@ -30,7 +31,6 @@ interface Unfinished {
   receipts: Receipt[];
   /** The receipts of the parts that the receiver has, in whole or in part. */
   delivered: Receipt[];
-  /** Whether records of another file have been posted since. */
   isOvertaken: boolean;
 }
 
@@ -41,14 +41,14 @@ export async function findResumption(
   candidate: Candidate,
 ): Promise<Resumption | undefined> {
   const all: Unfinished[] = [];
-  for (const posting of postings.filter(({ digest }) => !digest)) {
+  for (const posting of toConsider(postings, candidate.file)) {
     const receipts = await receiptsOf(sql, posting.id);
     const isOvertaken = postings.slice(0, postings.indexOf(posting)).some(({ hasBegun }) => hasBegun);
     all.push({ posting, receipts, delivered: receipts.filter(isBegun), isOvertaken });
   }
   const begun = all.filter(({ delivered }) => delivered.length > 0);
   const same = begun.find(({ delivered }) => delivered.every((receipt) => isUnchanged(receipt, candidate.parts)));
-  if (same) return { ...asItIs(same), isDoubtful: same.isOvertaken && !hasItsName(same.posting, candidate.file) };
+  if (same) return { ...asItIs(same), isDoubtful: !isSure(same, candidate, "the acknowledged parts") };
 
   const inDoubt = begun.filter((earlier) => !isFingerprinted(earlier) && mayContinue(earlier, candidate));
   if (inDoubt.length > 0) return { postings: inDoubt.map(({ posting }) => posting) };
@@ -56,6 +56,24 @@ export async function findResumption(
   // A part may have arrived although its answer did not, so even a posting with no receipt lends its keys.
   const tried = all.find(({ posting, delivered }) => delivered.length === 0 && isRetried(posting, candidate.file));
   return recut ?? (tried && asItIs(tried));
+}
+
+/** Once an operator has called two look-alikes separate files, a correction continues only its own. */
+function toConsider(postings: PostingRow[], file: ClaimedFile): PostingRow[] {
+  const unfinished = postings.filter(({ digest }) => !digest);
+  if (!unfinished.some(({ isPassed }) => isPassed)) return unfinished;
+  const own = unfinished.find((one) => isItsRetry(one, file)) ?? unfinished.find((one) => hasItsName(one, file));
+  return own ? [own] : unfinished;
+}
+
+function isSure(
+  { posting, isOvertaken }: Unfinished,
+  { file, header, layout }: Candidate,
+  likeness: Likeness,
+): boolean {
+  // JSON parts leave the header out, so they cannot show that it is the same.
+  const hasSameHeader = !layout.json && (likeness === "the acknowledged parts" || posting.header === header);
+  return isSurelyContinued(posting, file, { likeness, hasSameHeader, isOvertaken });
 }
 
 function asItIs({ posting, receipts }: Unfinished): Resumption {
@@ -68,10 +86,6 @@ function isUnchanged({ part, sha256 }: Receipt, parts: FileParts): boolean {
 
 function isFingerprinted({ delivered }: Unfinished): boolean {
   return delivered.every(({ fingerprints }) => fingerprints);
-}
-
-function hasItsName({ fileName, isNameReused }: PostingRow, file: ClaimedFile): boolean {
-  return fileName === file.name && !isNameReused;
 }
 
 function isSameFile(posting: PostingRow, file: ClaimedFile): boolean {
@@ -109,10 +123,9 @@ async function matchRecords(unfinished: Unfinished[], candidate: Candidate): Pro
   );
   if (continued.length === 0) return undefined;
   const postings = continued.map(({ posting }) => posting);
-  // Another header may be the only sign that these are another week's records.
-  const isSameExport = ({ posting, isOvertaken }: Unfinished): boolean =>
-    posting.isRecent && (hasItsName(posting, file) || (posting.header === candidate.header && !isOvertaken));
-  const isDoubtful = !continued.every((search) => sharesMost(search) && isSameExport(search));
+  const isDoubtful = !continued.every((search) =>
+    isSure(search, candidate, sharesMost(search) ? "most records" : "some records")
+  );
   return { postings, receipts: await recutReceipts(continued, candidate), isRecut: true, isDoubtful };
 }
 

@@ -1,0 +1,32 @@
+/** What an operator is asked when it cannot be told which records to post. Nothing is posted until there is an answer. */
+import type { ClaimedFile } from "../../ledger/deliveries.ts";
+import type { TransformFeed } from "../../settings/transform.ts";
+import type { PostingRow } from "./ledger.ts";
+
+export function cannotResume(feed: TransformFeed, file: ClaimedFile, { fileName, fileSha256 }: PostingRow): Error {
+  const cause = fileSha256 === file.sha256
+    ? "the stylesheet, the settings or the engine has changed, or the stylesheet writes the time or generate-id()"
+    : "the file has changed, and it is not known which of its records were in them";
+  return new Error(
+    `An earlier run delivered some parts of ${fileName ?? "a file"}, and they would now come out differently: ` +
+      `${cause}. Undo the change to resume. To start over and send every record again, add ` +
+      `start_over = ${file.id} to [transform.${feed.name}].`,
+  );
+}
+
+export function mayBeUnrelated(feed: TransformFeed, file: ClaimedFile, { fileName, arrivalId }: PostingRow): Error {
+  const earlier = `${fileName ?? "an earlier file"} (file ${arrivalId})`;
+  return new Error(
+    `Nothing was posted. This file has records that were delivered from ${earlier} before that stopped, and it may be ` +
+      `its correction or a new file. To leave those records out, add resume = ${file.id} to [transform.${feed.name}]. ` +
+      `To post the whole file, add start_over = ${file.id}.`,
+  );
+}
+
+/** A file keeps its id until it is delivered, though a URL gives other content each time. */
+export function answerUsedUp(feed: TransformFeed, file: ClaimedFile): Error {
+  return new Error(
+    "Nothing was posted. This file has changed since the answer in resume or start_over, and part of it was delivered " +
+      `before that. Run \`filehub reject --feed ${feed.name} ${file.name}\`, and the next copy of it asks afresh.`,
+  );
+}
