@@ -4,21 +4,22 @@ import type { IntakeFeed } from "../settings/intake.ts";
 import { sourceId } from "../sources/source.ts";
 import type { LoadedMapper } from "./mapper.ts";
 
-/** Throws if a feed that has left the settings stored the same files' orders under its own name. */
+/** Throws if the feed is new, and one that has left the settings read the same folder with the same mapper. */
 export async function assertNotRenamed(
   { database: { sql }, settings }: Run,
   feed: IntakeFeed,
   { supplier }: LoadedMapper,
 ): Promise<void> {
   if (feed.supplier || supplier !== feed.name.toUpperCase()) return;
-  const source = `${sourceId(settings, feed)} ${feed.pattern?.source}`;
+  const source = `${sourceId(settings, feed)} ${feed.mapper}`;
   const [earlier] = await sql`
     with recorded as (
       insert into filehub_named_suppliers values (${source}, ${feed.name}, ${supplier}) on conflict do nothing
     )
     select feed, supplier from filehub_named_suppliers s
     where source = ${source} and feed <> all (${settings.feedNames("intake")}::text[]) and supplier <> ${supplier}
-      and exists (select from orders where supplier_code = s.supplier)`;
+      and exists (select from orders where supplier_code = s.supplier)
+      and not exists (select from orders where supplier_code = ${supplier})`;
   if (!earlier) return;
   throw new Error(
     `The feed ${earlier.feed} used to take these files, and stored their orders under its name. If it was renamed, ` +

@@ -6,7 +6,7 @@ import type { Claim, OpenArrival, SeenFile } from "../ledger/arrivals.ts";
 import type { Run } from "../ledger/run.ts";
 import type { Sql } from "../database/database.ts";
 import type { Stamp } from "../servers/server.ts";
-import { type Feed, patienceOf } from "../settings/feed.ts";
+import { type Feed, folderOf, patienceOf } from "../settings/feed.ts";
 import type { Settings } from "../settings/settings.ts";
 
 /** Where one feed's files come from: a folder on a server, or a URL. */
@@ -77,5 +77,8 @@ export function unfinishedReason(feed: Feed, sign: string): string {
 /** Stands for where a feed collects, by which it is known after a change of name. */
 export function sourceId(settings: Settings, feed: Feed): string {
   const { url } = settings.server(feed.server);
-  return hash("sha256", `${"folder" in url ? url.folder : url.username + url.host + url.pathname} ${feed.path}`);
+  return hash(
+    "sha256",
+    `${"folder" in url ? url.folder : url.username + url.host + url.pathname} ${folderOf(feed.path)}`,
+  );
 }
