@@ -65,13 +65,21 @@ export async function decidedFiles(run: Run, ids: string[]): Promise<DecidedFile
     order by modified_ms, name`;
 }
 
-/** The delivered files that had been in `processed` for less than `seconds` when the feed last had a faultless poll. */
+/**
+ * The delivered files that are due for another look: at each poll for their first `seconds` in `processed`, and then
+ * whenever their time there has doubled, for a day. Only a poll with no fault counts as a look.
+ */
 export function latelyArchived(sql: Sql, feed: string, seconds: number): Promise<StoredFile[]> {
   return sql<StoredFile[]>`
-    select distinct on (archived_path) ${storedColumns(sql)} from filehub_arrivals
+    with last as (select coalesce(max(last_success_at), now()) as look from filehub_feeds where name = ${feed})
+    select distinct on (archived_path) ${storedColumns(sql)}
+    from filehub_arrivals, lateral (
+      select extract(epoch from (select look from last) - closed_at)::float8 / ${seconds} as age_then,
+        extract(epoch from now() - closed_at)::float8 / ${seconds} as age
+    ) ages
     where feed = ${feed} and outcome = 'processed' and archived_path is not null
-      and closed_at > coalesce((select last_success_at from filehub_feeds where name = ${feed}), now())
-        - make_interval(secs => ${seconds})
+      and closed_at > (select look from last) - interval '1 day'
+      and case when age_then < 1 then true else floor(ln(age) / ln(2)) > floor(ln(age_then) / ln(2)) end
     order by archived_path, id desc`;
 }
 

@@ -89,10 +89,11 @@ Deno.test("arrivals", async (t) => {
 
   await t.step("an upload that paused at the end of a row, and goes on in the archive, is taken again", async () => {
     desk.reset({ a: unmarked });
-    for (const name of ["resumed", "edited"]) hub.upload(`in/GF_${name}.csv`, greenfieldOrder(name), 60);
+    for (const name of ["resumed", "edited", "padded"]) hub.upload(`in/GF_${name}.csv`, greenfieldOrder(name), 60);
     using upload = Deno.openSync(`${hub.drop}/in/GF_resumed.csv`, { append: true });
     await desk.poll();
     upload.writeSync(new TextEncoder().encode(greenfieldOrder("the rest").replace(/.*\n/, "")));
+    appendFileSync(`${hub.drop}/processed/GF_padded.csv`, "\r\n<!-- end -->\n");
     hub.upload("processed/GF_edited.csv", greenfieldOrder("edited by hand"));
     hub.upload("in/GF_resumed.csv", greenfieldOrder("newer"), 60);
     assert.match((await desk.poll()).errors[0].reason, /GF_resumed.csv has grown since it was taken/);
@@ -101,7 +102,17 @@ Deno.test("arrivals", async (t) => {
     assert.deepEqual(await desk.outcomes(), { "GF_resumed.csv": "processed" });
     assert.deepEqual(await Promise.all(["the rest", "newer"].map(desk.totalOf)), ["582.00", "582.00"]);
 
-    await desk.sql`update filehub_arrivals set closed_at = closed_at - interval '11 minutes'`;
+    const pass = (time) =>
+      desk.sql`
+      with polls as (update filehub_feeds set last_success_at = last_success_at - ${time}::text::interval)
+      update filehub_arrivals set closed_at = closed_at - ${time}::text::interval`;
+    await pass("1 hour").then(desk.poll);
+    appendFileSync(`${hub.drop}/processed/GF_padded.csv`, ",,A,Apples,1,1.00\n");
+    await pass("1 hour");
+    assert.deepEqual(await desk.outcomes(), { "GF_padded.csv": "waiting" });
+    rmSync(`${hub.drop}/in/GF_padded.csv`);
+    await pass("1 day").then(desk.poll);
+    await pass("3 days");
     desk.habits.stat = (real, path) => path.includes("GF_") ? assert.fail("it is watched for ever") : real();
     assert.deepEqual((await desk.poll()).errors, []);
   });
@@ -124,7 +135,7 @@ Deno.test("arrivals", async (t) => {
     const send = () => (hub.upload("in/850.edi", fixture("orders/x12-850.edi"), 60), desk.poll());
     desk.reset({ old: x12 });
     await send();
-    desk.configure({ renamed: x12 });
+    desk.configure({ renamed: { ...x12, path: "in/", pattern: "8.*" } });
     const [, supplier] = (await send()).errors[0].reason.match(/supplier = "(OLD\d+)"/);
     desk.configure({ renamed: { ...x12, supplier } });
     assert.match((await desk.poll()).files[0].summary, /1 unchanged/);

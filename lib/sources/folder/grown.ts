@@ -2,16 +2,21 @@
  * An upload that pauses exactly at the end of a row looks finished. Its sender still holds the file open when it is
  * moved, so the rest of it arrives in the archive. Such a file goes back, to be taken again.
  */
+import { Buffer } from "node:buffer";
 import { createHash } from "node:crypto";
 import { dirname, join } from "node:path/posix";
 import { latelyArchived, type StoredFile } from "../../ledger/archiving.ts";
-import { recordAction } from "../../ledger/problems.ts";
+import { recordAction, resolveProblems } from "../../ledger/problems.ts";
 import type { Run } from "../../ledger/run.ts";
 import { log } from "../../log.ts";
 import type { Server } from "../../servers/server.ts";
 import { patienceOf } from "../../settings/feed.ts";
-import { eachFile } from "../archive-files.ts";
+import { eachFile, reportPath } from "../archive-files.ts";
 import type { Folder } from "./neighbours.ts";
+
+const MAX_PADDING = 10_000;
+const XML_COMMENT = /<!--[^]*?-->/g;
+const CONTENT = /[^\s\p{Cc}]/u;
 
 /** Returns the errors of those that must be tried again. */
 export async function bringBackGrown({ database: { sql } }: Run, { feed, server }: Folder): Promise<Error[]> {
@@ -26,20 +31,25 @@ export async function bringBackGrown({ database: { sql } }: Run, { feed, server 
     await server.makeFolder(dirname(incoming));
     await server.rename(archived, incoming);
     await recordAction(sql, file.id, "Its upload went on afterwards, so it was put back");
+    await resolveProblems(sql, [file.id], "It is taken again, with the rest of its upload");
+    const report = reportPath(archived, "processed");
+    if (await server.stat(report)) await server.remove(report);
     log.warn("A file's upload went on after it was taken, so it is taken again", { feed: feed.name, file: file.name });
   });
   return [...failures.values()];
 }
 
-/** Whether it begins with what was taken. One that somebody has edited does not. */
+/** Whether it begins with what was taken, which one that was edited does not, and goes on with more than padding. */
 async function hasGrown(server: Server, path: string, { size, sha256 }: StoredFile): Promise<boolean> {
   const stamp = await server.stat(path);
   if (!stamp || stamp.size <= size) return false;
   const start = createHash("sha256");
-  let missing = size;
+  let [missing, added] = [size, ""];
   await server.read(path, stamp.size, (chunk) => {
     start.update(chunk.subarray(0, missing));
+    if (added.length < MAX_PADDING) added += Buffer.from(chunk.subarray(missing)).toString("latin1");
     missing = Math.max(0, missing - chunk.length);
   });
-  return start.digest("hex") === sha256;
+  return start.digest("hex") === sha256 &&
+    (added.length >= MAX_PADDING || CONTENT.test(added.replace(XML_COMMENT, "")));
 }
