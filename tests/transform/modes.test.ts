@@ -4,6 +4,8 @@ import { SIDE_FILES, STYLESHEETS } from "./stylesheets.ts";
 import { CONTACTS, crmExport, elementsIn, partsOf, xsl } from "./support.ts";
 
 const input = await crmExport(400_000);
+/** Several batches on libxslt, whose batches are the smallest. */
+const shortInput = await crmExport(150_000);
 
 /** Runs with `records` set, checks the bytes against the whole-document mode's, and returns the first run. */
 async function inBothModes(input, keys, files) {
@@ -20,7 +22,7 @@ for (const [name, { text, split, params, obstacle, libxsltOnly }] of Object.entr
     const files = { ...SIDE_FILES, "main.xsl": text };
     const result = obstacle
       ? await partsOf(await crmExport(3000), { records: CONTACTS, split, params }, files)
-      : await inBothModes(input, { split, params }, files);
+      : await inBothModes(shortInput, { split, params }, files);
     assert.match(result.obstacle ?? "none", obstacle ?? /^none$/);
     assert.equal(result.mode, obstacle ? "whole" : "batches");
   });

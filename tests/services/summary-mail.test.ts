@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { openDatabase } from "../../lib/database/database.ts";
 import { fixture, greenfield, harbor, Hub } from "../support/hub.ts";
 import { GREENFIELD_CSV, HARBOR_XML } from "../support/orders.ts";
-import { orderSql, readMail, startSmtp, summaryTo } from "./support.ts";
+import { orderSql, readMail, startSmtp, summaryTo } from "../summary/support.ts";
 
 Deno.test("the daily summary", async (t) => {
   await using smtp = await startSmtp();
