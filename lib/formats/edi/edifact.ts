@@ -100,7 +100,6 @@ export const EDIFACT: Standard = {
   normalize(value, { tag, separators: { decimalMark: declared } }, decimalMark) {
     if (!NUMERIC_TAGS.has(tag) || !FRACTION.test(value)) return value;
     const mark = value.includes(",") ? "," : ".";
-    if (mark === decimalMark && mark === (declared ?? mark)) return value;
     if (!declared || mark === declared || !MAYBE_THOUSANDS.test(value)) return value.replace(mark, decimalMark);
     return new BadValue(`could be a fraction or thousands, since UNA declares ${quote(declared)} as the decimal mark`);
   },
