@@ -14,7 +14,7 @@ import { log } from "../log.ts";
 import type { Server } from "../servers/server.ts";
 import { retention } from "../settings/notify.ts";
 import { FILE_JOBS } from "../settings/settings.ts";
-import { reportPath } from "../sources/archive-files.ts";
+import { removeIfThere, reportPath } from "../sources/archive-files.ts";
 import { Sources } from "../sources/sources.ts";
 
 const DAY_MS = 24 * 60 * 60 * 1000;
@@ -54,6 +54,6 @@ export async function applyRetention({ job, settings, database, signal }: Run): 
 
 async function removeCopy(server: Server, { copyPath, outcome }: ExpiredFile): Promise<void> {
   for (const path of copyPath ? [reportPath(copyPath, outcome), copyPath] : []) {
-    if (await server.stat(path)) await server.remove(path);
+    await removeIfThere(server, path);
   }
 }

@@ -62,7 +62,11 @@ export async function writeCopy(server: Server, path: string, file: StoredFile, 
 
 /** For a copy that an earlier run finished: where a rename is a copy and a removal, it may have died between them. */
 export async function removeTemporary(server: Server, path: string, file: StoredFile): Promise<void> {
-  if (await server.stat(temporaryPath(path, file))) await server.remove(temporaryPath(path, file));
+  await removeIfThere(server, temporaryPath(path, file));
+}
+
+export async function removeIfThere(server: Server, path: string): Promise<void> {
+  if (await server.stat(path)) await server.remove(path);
 }
 
 function temporaryPath(path: string, { id }: StoredFile): string {

@@ -11,7 +11,7 @@ import type { Run } from "../../ledger/run.ts";
 import { log } from "../../log.ts";
 import type { Server } from "../../servers/server.ts";
 import { patienceOf } from "../../settings/feed.ts";
-import { eachFile, reportPath } from "../archive-files.ts";
+import { eachFile, removeIfThere, reportPath } from "../archive-files.ts";
 import type { Folder } from "./neighbours.ts";
 
 const MAX_PADDING = 10_000;
@@ -32,8 +32,7 @@ export async function bringBackGrown({ database: { sql } }: Run, { feed, server 
     await server.rename(archived, incoming);
     await recordAction(sql, file.id, "Its upload went on afterwards, so it was put back");
     await resolveProblems(sql, [file.id], "It is taken again, with the rest of its upload");
-    const report = reportPath(archived, "processed");
-    if (await server.stat(report)) await server.remove(report);
+    await removeIfThere(server, reportPath(archived, "processed"));
     log.warn("A file's upload went on after it was taken, so it is taken again", { feed: feed.name, file: file.name });
   });
   return [...failures.values()];

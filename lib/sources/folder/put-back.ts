@@ -4,7 +4,7 @@ import type { Sql } from "../../database/database.ts";
 import type { StoredFile } from "../../ledger/archiving.ts";
 import type { Marker } from "../../ledger/arrivals.ts";
 import { recordReleased } from "../../ledger/retries.ts";
-import { originalAt, reportPath } from "../archive-files.ts";
+import { originalAt, removeIfThere, reportPath } from "../archive-files.ts";
 import { Refused } from "../source.ts";
 import { listFolder } from "./listing.ts";
 import { folded } from "./names.ts";
@@ -32,8 +32,7 @@ export async function moveBack(sql: Sql, folder: Folder, file: StoredFile): Prom
       if (!marker.isShared && /\$\d/.test(feed.marker![index])) await restoreMarker(folder, file, marker);
     }
   }
-  const report = reportPath(archivedPath, "rejected");
-  if (await server.stat(report)) await server.remove(report);
+  await removeIfThere(server, reportPath(archivedPath, "rejected"));
   return true;
 }
 
