@@ -21,7 +21,8 @@ export const transform: FileJob<TransformFeed> = {
     const feed = { ...keys, ...partFormat(run.settings, keys.name) };
     const receiver = new Receiver(run.settings, feed.name, run.signal);
     const maker = await openPartMaker(run.settings, feed, run.signal);
-    const context = { run, feed, receiver, route: routeOf(run.settings, feed, receiver.id) };
+    const isFromUrl = run.settings.server(feed.server).scheme === "http";
+    const context = { run, feed, receiver, isFromUrl, route: routeOf(run.settings, feed, receiver.id) };
     return {
       async deliver(file) {
         using progress = new Progress({ feed: feed.name, file: file.name });

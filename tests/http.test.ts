@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as v from "valibot";
 import { HttpDestination } from "../lib/destinations/http.ts";
+import { Unanswered } from "../lib/http/answer.ts";
 import { HttpClient } from "../lib/http/client.ts";
 import { objectionIn } from "../lib/http/verdict.ts";
 import { webService } from "../lib/settings/http.ts";
@@ -97,4 +98,17 @@ Deno.test("a redirect to another origin takes no credential along, and is follow
     undefined,
     undefined,
   ]]);
+});
+
+Deno.test("a request that got no answer is not sent again behind our back", async () => {
+  for (const lose of [() => sleep(1100), () => "hang up"]) {
+    await using receiver = await startReceiver();
+    const service = destination({ url: receiver.url, timeout: 1 });
+    // Only a connection that has been used before is at risk.
+    await service.send(MESSAGE).then(() => sleep(10));
+    receiver.respond = lose;
+    await assert.rejects(service.send(MESSAGE), Unanswered);
+    await sleep(300);
+    assert.equal(receiver.requests.length, 2);
+  }
 });

@@ -1,4 +1,6 @@
 import { setMaxListeners } from "node:events";
+import { reasonOf } from "../errors.ts";
+import { Unanswered } from "../http/answer.ts";
 import { HttpClient } from "../http/client.ts";
 import { Pace } from "../http/pace.ts";
 import { objectionIn } from "../http/verdict.ts";
@@ -33,8 +35,17 @@ export class HttpDestination implements Destination {
     signal?.addEventListener("abort", () => setTimeout(() => this.#cutOff.abort(), GRACE_MS).unref());
   }
 
-  send(message: Message): Promise<void> {
-    return this.pace.run(this.service.retries, () => this.#post(message));
+  /** Throws `Unanswered` if any attempt may have arrived, whatever fault ended the later ones. */
+  async send(message: Message): Promise<void> {
+    let mayHaveArrived = false;
+    const attempt = (): Promise<void> =>
+      this.#post(message).catch((error) => {
+        mayHaveArrived ||= error instanceof Unanswered;
+        throw error;
+      });
+    await this.pace.run(this.service.retries, attempt).catch((error) => {
+      throw mayHaveArrived && !(error instanceof Refusal) ? new Unanswered(reasonOf(error), error.notBefore) : error;
+    });
   }
 
   /** OPTIONS delivers nothing. Any answer to it shows that the host, the proxy, TLS and OAuth are in order. */

@@ -7,6 +7,8 @@ import { clipped } from "../text.ts";
 import type { Request } from "./connections.ts";
 
 const MAX_TEXT_BYTES = 10_000_000;
+/** A gateway passed the request on, and got no sound answer in time. The last two are Cloudflare's. */
+const LOST_BY_A_GATEWAY = [502, 504, 520, 524];
 const QUOTED_LENGTH = 1000;
 /** A service that asks for more is probably mistaken, and must not stop a feed for good. */
 const LONGEST_RETRY_AFTER_MS = 24 * 3600_000;
@@ -18,6 +20,9 @@ export class Unavailable extends Error {
     super(message);
   }
 }
+
+/** The request went out, and it is not known what the service did with it. */
+export class Unanswered extends Unavailable {}
 
 /** A server's answer. Read its body with `chunks` or `text`, or dispose of it. */
 export class Answer implements Disposable {
@@ -67,7 +72,8 @@ export class Answer implements Disposable {
     const { status, headers: { location, "retry-after": retryAfter } } = this;
     const message = `${this.request.url.origin} ${await this.describe()}`;
     if (status === 408 || status === 429 || status >= 500) {
-      return new Unavailable(`${message}${retryAfter ? ` (Retry-After: ${retryAfter})` : ""}`, timeIn(retryAfter));
+      const Failure = LOST_BY_A_GATEWAY.includes(status) ? Unanswered : Unavailable;
+      return new Failure(`${message}${retryAfter ? ` (Retry-After: ${retryAfter})` : ""}`, timeIn(retryAfter));
     }
     if (!location || status >= 400) return new Error(message);
     const target = redactAnswer(location.split("?")[0]);

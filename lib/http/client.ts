@@ -2,7 +2,7 @@
 import { reasonOf } from "../errors.ts";
 import type { HttpAccess } from "../settings/http.ts";
 import type { Settings } from "../settings/settings.ts";
-import { Answer, Unavailable } from "./answer.ts";
+import { Answer, Unanswered, Unavailable } from "./answer.ts";
 import { Connections, type Request } from "./connections.ts";
 import { Tokens } from "./oauth.ts";
 
@@ -52,11 +52,12 @@ export class HttpClient {
 }
 
 async function ask(connections: Connections, request: Request): Promise<Answer> {
+  let Failure = Unavailable;
   try {
     const headers = { "User-Agent": "filehub", ...request.headers };
-    return new Answer(request, await connections.exchange({ ...request, headers }));
+    return new Answer(request, await connections.exchange({ ...request, headers }, () => Failure = Unanswered));
   } catch (error) {
-    throw new Unavailable(`cannot reach ${request.url.origin}: ${reasonOf(error)}`);
+    throw new Failure(`cannot reach ${request.url.origin}: ${reasonOf(error)}`);
   }
 }
 

@@ -36,15 +36,20 @@ export class Connections {
   constructor(private readonly trust: Trust = {}) {}
 
   /** One request, and the head of its answer. The request's body is in use until the answer has been read. */
-  async exchange({ url, method, headers, body, timeoutSeconds, signal }: Request): Promise<IncomingMessage> {
+  async exchange(
+    { url, method, headers, body, timeoutSeconds, signal }: Request,
+    onSent: () => void,
+  ): Promise<IncomingMessage> {
     const { pins } = this.trust;
     const isSecure = url.protocol === "https:";
     if (pins && !isSecure) throw new Error('"certificate" needs an https:// url');
     const request = isSecure
       ? https.request(url, { method, headers, signal, agent: this.#secureAgent ??= secureAgent(this.trust) })
       : http.request(url, { method, headers, signal, agent: plainAgent });
+    // Otherwise Deno sends it again by itself when the connection ends, even after our time-out and with no pin checked.
+    request.reusedSocket = false;
     const { promise: answered, resolve, reject } = Promise.withResolvers<IncomingMessage>();
-    request.on("response", resolve).on("error", reject);
+    request.on("finish", onSent).on("response", resolve).on("error", reject);
     const giveUp = (): void => {
       reject(new Error(`no answer in ${timeoutSeconds} s`));
       request.destroy();

@@ -2,7 +2,7 @@
 import { Buffer } from "node:buffer";
 import { keepSecret } from "../secrets.ts";
 import type { OAuthSettings } from "../settings/http.ts";
-import type { Answer } from "./answer.ts";
+import { type Answer, Unanswered, Unavailable } from "./answer.ts";
 import type { Request } from "./connections.ts";
 
 /** A token is renewed this long before it ends, or after three quarters of a short life. */
@@ -20,7 +20,11 @@ export class Tokens {
   /** Requests that run side by side share one token, and one renewal. */
   async current(limits: Limits): Promise<string> {
     if (this.#token && performance.now() < this.#token.renewAt) return this.#token.value;
-    return await (this.#fetching ??= this.#fetch(limits).finally(() => this.#fetching = undefined));
+    this.#fetching ??= this.#fetch(limits).finally(() => this.#fetching = undefined);
+    // The request that needed the token has not gone out.
+    return await this.#fetching.catch((error) => {
+      throw error instanceof Unanswered ? new Unavailable(error.message, error.notBefore) : error;
+    });
   }
 
   /** For a token that the service has refused. */

@@ -68,3 +68,7 @@ export function deliveredFiles(sql: Sql): Fragment {
 export function openProblems(sql: Sql): Fragment {
   return sql`(select id from filehub_arrivals where ${isOpenProblem(sql)})`;
 }
+
+export function firstSeen(sql: Sql, file: ClaimedFile): Fragment {
+  return sql`(select first_seen_at from filehub_arrivals where id = ${file.id})`;
+}

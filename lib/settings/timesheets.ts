@@ -2,7 +2,7 @@ import * as v from "valibot";
 import { DATE_ORDERS } from "../formats/dates.ts";
 import { type Feed, feedKeys } from "./feed.ts";
 import { kafkaTopic } from "./kafka.ts";
-import { amount, count, flag, folderOr, text, timezone } from "./values.ts";
+import { amount, count, flag, folderOr, lostReceipts, text, timezone } from "./values.ts";
 
 /** The top of a range that names none. */
 const DEFAULT_MAX_COUNT = 100_000;
@@ -34,14 +34,7 @@ export const timesheetFeed = v.strictObject({
   max_invalid_percent: v.optional(v.pipe(amount, v.maxValue(100, "must be at most 100")), 5),
   date_order: v.optional(v.picklist(DATE_ORDERS, 'must be "DMY", "MDY" or "YMD"')),
   decimal_mark: v.optional(v.picklist([".", ","], 'must be "." or ","')),
-  lost_receipts: v.optional(
-    v.record(
-      v.string(),
-      v.picklist(["published", "dropped"], 'must be "published" or "dropped"'),
-      'must be a table, such as { 17 = "published" }',
-    ),
-    {},
-  ),
+  lost_receipts: lostReceipts("published"),
 });
 
 export const timesheetDestination = folderOr(kafkaTopic);

@@ -6,7 +6,7 @@ import type { FileDetails } from "../ledger/files.ts";
 import { recordAction } from "../ledger/problems.ts";
 import { partFormat } from "../settings/posting.ts";
 import type { Settings } from "../settings/settings.ts";
-import { transformFeed } from "../settings/transform.ts";
+import { type TransformFeed, transformFeed } from "../settings/transform.ts";
 import { Refused } from "../sources/source.ts";
 import type { PartLayout } from "../transform/post/fingerprints.ts";
 import { Receiver } from "../transform/post/receiver.ts";
@@ -58,6 +58,6 @@ export function refusedPartRoutes(hub: Hub): Hono {
     .post("/files/:id/parts/:number/upload", uploadLimit, async (c) => send(c, await uploadedBytes(c)));
 }
 
-function layoutOf(settings: Settings, feed: string): PartLayout {
+function layoutOf(settings: Settings, feed: string): TransformFeed & PartLayout {
   return { ...settings.feed(feed, transformFeed), ...partFormat(settings, feed) };
 }

@@ -48,14 +48,16 @@ Deno.test("posting", async (test) => {
   const age = (time) =>
     site.database.sql`
     with files as (update filehub_arrivals set decided_at = decided_at - ${time}::text::interval)
-    update filehub_postings set attempted_at = attempted_at - ${time}::text::interval`;
+    update filehub_postings
+    set attempted_at = attempted_at - ${time}::text::interval, begun_at = begun_at - ${time}::text::interval`;
   const answer = (feed, key, { reason }) => feed.configure({ [key]: Number(reason.match(`${key} = (\\d+)`)[1]) });
 
   await test.step("a file that may be no correction posts nothing, until the operator says that it is one", async () => {
     const other = ["b.xml", shop([11, 12])];
     const cases = [
       [false, ["b.xml", shop(GOOD)]],
-      [false, ["a.xml", shop(GOOD, "run 2")]],
+      [false, ["a.xml", shop(GOOD, "09:00")]],
+      [true, ["a.xml", shop(GOOD, "week 2")]],
       [false, other, ["a.xml", shop(GOOD)]],
       [true, other, ["c.xml", shop(GOOD)]],
       [true, other, ["c.xml", shop(GOOD, "09:00")]],
@@ -120,18 +122,60 @@ Deno.test("posting", async (test) => {
     assert.equal(feed.taken(), [...GOOD, 0, 5, 6, 7, 8].join(" "));
   });
 
-  await test.step("where the parts do not show the week, a later file asks", async () => {
-    await using json = await halfPosted({}, { format: "json" });
-    assert.equal((await json.send("b.xml", shop(GOOD, "week 2"))).outcome, "failed");
-    for (
-      const [names, outcome] of [[["a", "b"], "failed"], [["a", "a"], "processed"], [["usual", "usual"], "failed"]]
-    ) {
+  await test.step("a later file resumes by itself only under a name that holds a date, and is new", async () => {
+    const [dated, usual] = ["wages-2026-01-05.xml", "wages-20260112.xml"];
+    const cases = [["a", "b", "failed"], ["a", "a", "failed"], [dated, dated, "processed"], [usual, usual, "failed"]];
+    for (const [first, second, outcome] of cases) {
       await using feed = await site.feed();
-      await feed.send("usual", shop([11]));
-      await feed.send(names[0], shop(BAD));
+      await feed.send(usual, shop([11]));
+      await feed.send(first, shop(BAD));
       await age("7 days");
-      assert.equal((await feed.send(names[1], shop(GOOD))).outcome, outcome, names.join());
+      assert.equal((await feed.send(second, shop(GOOD))).outcome, outcome, first);
     }
+  });
+
+  await test.step("a look-alike that comes within hours asks if anything marks it as another file", async () => {
+    const headed = (ids, attribute) => shop(ids).replace("<shop", `<shop ${attribute}`);
+    const cases = [
+      ["a.xml", 'shift="06:00"', "a.xml", 'shift="14:00"', "failed"],
+      ["a.xml", 'created="2026-01-05T06:00"', "a.xml", 'created="2026-01-12T06:00"', "failed"],
+      ["a.xml", 'created="2026-01-05T06:00"', "a.xml", 'created="2026-01-05T07:12:09"', "processed"],
+      ["w-2026-01-05.xml", "", "w-2026-01-12.xml", "", "failed"],
+      ["w-20260105-0600.xml", "", "w-20260105-0712.xml", "", "processed"],
+    ];
+    for (const format of ["xml", "json"]) {
+      for (const [first, firstHeader, second, secondHeader, outcome] of cases) {
+        await using feed = await site.feed({}, { format });
+        await feed.send(first, headed(BAD, firstHeader));
+        const result = await feed.send(second, headed(GOOD, secondHeader));
+        assert.equal(result.outcome, outcome, `${format} ${second} ${secondHeader}`);
+      }
+    }
+  });
+
+  await test.step("a file that was there before the refusal is not taken for its correction", async () => {
+    await using feed = await site.feed();
+    feed.upload("north.xml", shop(BAD));
+    const { files } = await feed.send("south.xml", shop(GOOD));
+    assert.deepEqual([files.find(({ name }) => name === "south.xml").outcome, feed.taken()], ["failed", "1 2 3 4"]);
+  });
+
+  await test.step("a week of failed attempts does not make the next week's file a correction", async () => {
+    await using feed = await site.feed();
+    feed.refuse(5, 503);
+    await feed.send("a.xml", shop(GOOD));
+    await age("7 days");
+    await feed.run();
+    feed.refuse();
+    assert.match((await feed.send("a.xml", shop([...GOOD, 9]))).reason, /may be its correction/);
+  });
+
+  await test.step("a correction resumes although the feed has another name and another folder", async () => {
+    await using feed = await halfPosted();
+    feed.name = feed.folder = "moved";
+    feed.configure({ path: "/moved" });
+    await feed.send("a.xml", shop(GOOD));
+    assert.equal(feed.taken(), "5 6 7 8");
   });
 
   await test.step("an answer holds once, though the file is replaced while it keeps failing", async () => {

@@ -6,7 +6,6 @@ import { PathStep, stepsOf } from "../split/paths.ts";
 import { Scanner } from "../split/scanner.ts";
 
 const [LINE_FEED, COMMA] = Buffer.from("\n,");
-const TIME_OF_DAY = /\d\d:\d\d(:\d\d(\.\d+)?)?/g;
 
 export interface PartLayout extends Pick<JsonRules, "json"> {
   split: string[];
@@ -26,12 +25,6 @@ export function fingerprintsOf(part: Uint8Array, layout: PartLayout): BigUint64A
     const digest = BigInt(`0x${hash("sha256", part.subarray(start, end)).slice(0, 16)}`);
     return isRecord ? digest | 1n : digest & ~1n;
   });
-}
-
-/** A hash of what stands before the part's first item. An export that is made again has another time of day there. */
-export function headerOf(part: Uint8Array, layout: PartLayout): string {
-  const header = new TextDecoder().decode(part.subarray(0, itemsIn(part, layout).at(0)?.start));
-  return hash("sha256", header.replace(TIME_OF_DAY, ""));
 }
 
 export function countRecords(fingerprints: Iterable<bigint>): number {

@@ -1,6 +1,6 @@
-/** The statements on postings and their receipts, which sql/007-postings.sql describes. */
+/** The statements on postings, which sql/007-postings.sql describes. */
 import type { Sql } from "../../database/database.ts";
-import { type ClaimedFile, deliveredFiles, openProblems } from "../../ledger/deliveries.ts";
+import { type ClaimedFile, deliveredFiles, firstSeen, openProblems } from "../../ledger/deliveries.ts";
 import type { Fragment } from "../../ledger/files.ts";
 import type { Feed } from "../../settings/feed.ts";
 import type { Settings } from "../../settings/settings.ts";
@@ -10,7 +10,7 @@ import type { FileParts } from "../file-parts.ts";
 /** For this long, a file of any name can continue a posting. So it can while the posting's file is an open problem. */
 const ANY_NAME_DAYS = 30;
 const KEPT_DAYS = 400;
-/** After this long, a file of the same name may well be the next day's. */
+/** This long after a posting has begun, a file of the same name may well be the next day's. */
 const RECENT_HOURS = 12;
 
 /** A feed's name, and what it can be known by once that has changed. */
@@ -40,9 +40,12 @@ export interface PostingRow {
   isPassed: boolean;
   /** Whether the receiver lacks some of its records. */
   hasRest: boolean;
-  /** Whether the receiver has any of its records. */
+  /** Whether the receiver has, or may have, any of its records. */
   hasBegun: boolean;
+  hasUnanswered: boolean;
   isRecent: boolean;
+  /** Whether it had stopped before the file came. One that was there already cannot be the answer to that. */
+  wasTriedBefore: boolean;
   /** Whether a later file of its name was delivered, so that the name no longer marks a correction. */
   isNameReused: boolean;
   /** Whether an earlier one was, as where every week's file has one name. */
@@ -56,21 +59,7 @@ interface Attempt {
   header: string;
   startedOver?: number;
   isAnswered?: boolean;
-}
-
-export interface Receipt {
-  part: number;
-  /** Of the whole part, even if some of its records were left out. */
-  sha256: string;
-  acknowledged: boolean;
-  fingerprints?: BigUint64Array;
-  answers: number;
-  refused?: { body: Uint8Array; answer: string };
-}
-
-/** Whether the receiver has any of the part's records. */
-export function isBegun({ acknowledged, fingerprints }: Receipt): boolean {
-  return acknowledged || Boolean(fingerprints);
+  keepsAge?: boolean;
 }
 
 export function routeOf(settings: Settings, feed: Feed, destination: string): Route {
@@ -90,15 +79,20 @@ export async function postingsFor(sql: Sql, route: Route, file: ClaimedFile): Pr
       file_sha256 as "fileSha256", seed, parts, records::float8, digest, header, place, answered,
       passed_by is not null as "isPassed",
       records is null or exists (select from filehub_receipts where posting_id = p.id and refusal is not null) as "hasRest",
-      has_begun as "hasBegun", attempted_at > now() - make_interval(hours => ${RECENT_HOURS}) as "isRecent",
+      has_begun as "hasBegun", has_unanswered as "hasUnanswered",
+      begun_at > now() - make_interval(hours => ${RECENT_HOURS}) as "isRecent",
+      attempted_at < ${firstSeen(sql, file)} as "wasTriedBefore",
       ${hasNamesake(sql`a.id > p.arrival_id and a.decided_at > p.attempted_at`)} as "isNameReused",
       ${hasNamesake(sql`a.id < p.arrival_id`)} as "isNameUsual"
     from filehub_postings p, lateral (
-      select digest is not null or exists (
+      select exists (select from filehub_unanswered_parts where posting_id = p.id) as has_unanswered
+    ) doubt, lateral (
+      select digest is not null or has_unanswered or exists (
         select from filehub_receipts where posting_id = p.id and (acknowledged or fingerprints is not null)
       ) as has_begun
     ) progress
-    where ${isOnRoute(sql, route)} and passed_by is distinct from ${file.place} and (
+    where (${isOnRoute(sql, route)} or digest is null and ${isLeftBehind(sql, route)})
+      and passed_by is distinct from ${file.place} and (
       digest is not null or file_sha256 = ${file.sha256} or place = ${file.place}
       or has_begun and exists (select from ${openProblems(sql)} problem where problem.id = p.arrival_id)
       or passed_by is null and (
@@ -108,23 +102,13 @@ export async function postingsFor(sql: Sql, route: Route, file: ClaimedFile): Pr
     order by attempted_at desc, id desc`;
 }
 
-export async function receiptsOf(sql: Sql, postingId: string): Promise<Receipt[]> {
-  const rows = await sql<(Omit<Receipt, "fingerprints"> & { bytes: Uint8Array | null })[]>`
-    select part, sha256, acknowledged, fingerprints as bytes, answers
-    from filehub_receipts where posting_id = ${postingId} order by part`;
-  return rows.map(({ bytes, ...receipt }) => ({
-    ...receipt,
-    fingerprints: bytes ? new BigUint64Array(new Uint8Array(bytes).buffer) : undefined,
-  }));
-}
-
 /** Adds a posting, or brings the one with `id` up to date. Returns its id. */
 export async function savePosting(
   sql: Sql,
   { feed, source, destination }: Route,
   file: ClaimedFile,
   parts: FileParts,
-  { id, seed, header, startedOver, isAnswered }: Attempt,
+  { id, seed, header, startedOver, isAnswered, keepsAge = false }: Attempt,
 ): Promise<string> {
   const attempt = {
     feed,
@@ -138,21 +122,15 @@ export async function savePosting(
     passed_by: null,
     ...isAnswered && { answered: file.id },
   };
-  if (id) return await sql`update filehub_postings set ${sql(attempt)}, attempted_at = now() where id = ${id}`, id;
+  if (id) {
+    await sql`
+      update filehub_postings
+      set ${sql(attempt)}, attempted_at = now(), begun_at = case when ${keepsAge} then begun_at else now() end
+      where id = ${id}`;
+    return id;
+  }
   const row = { ...attempt, seed, arrival_id: file.id, started_over: startedOver ?? null };
   return (await sql`insert into filehub_postings ${sql(row)} returning id`)[0].id;
-}
-
-export async function saveReceipt(sql: Sql, postingId: string, receipt: Receipt): Promise<void> {
-  const { part, sha256, acknowledged, fingerprints, answers, refused } = receipt;
-  const bytes = fingerprints ? new Uint8Array(fingerprints.buffer) : null;
-  await sql`
-    insert into filehub_receipts (posting_id, part, sha256, acknowledged, fingerprints, answers, refused_body, refusal)
-    values (${postingId}, ${part}, ${sha256}, ${acknowledged}, ${bytes}, ${answers}, ${refused?.body ?? null},
-      ${refused?.answer ?? null})
-    on conflict (posting_id, part) do update
-    set (sha256, acknowledged, fingerprints, answers, refused_body, refusal) = (excluded.sha256, excluded.acknowledged,
-      excluded.fingerprints, excluded.answers, excluded.refused_body, excluded.refusal)`;
 }
 
 export async function forgetPostings(sql: Sql, postings: PostingRow[]): Promise<void> {
@@ -180,12 +158,19 @@ export async function closePosting(
         and (digest is not null or attempted_at < now() - make_interval(days => ${KEPT_DAYS}))
     ), receipts as (
       delete from filehub_receipts where posting_id = ${id} and ${digest !== null}
+    ), answered as (
+      delete from filehub_unanswered_parts where posting_id = ${id}
     )
     update filehub_postings
     set arrival_id = ${arrivalId}, records = ${records}, digest = ${digest}
     where id = ${id}`;
 }
 
-export function isOnRoute(sql: Sql, { feed, source, destination, allFeeds }: Route): Fragment {
-  return sql`(feed = ${feed} or source = ${source} and destination = ${destination} and feed <> all (${allFeeds}::text[]))`;
+export function isOnRoute(sql: Sql, route: Route): Fragment {
+  return sql`(feed = ${route.feed} or source = ${route.source} and ${isLeftBehind(sql, route)})`;
+}
+
+/** It went to the same receiver, from a feed that has left the settings. */
+function isLeftBehind(sql: Sql, { destination, allFeeds }: Route): Fragment {
+  return sql`(destination = ${destination} and feed <> all (${allFeeds}::text[]))`;
 }

@@ -6,11 +6,14 @@ import type { Run } from "../../ledger/run.ts";
 import type { TransformFeed } from "../../settings/transform.ts";
 import { counted } from "../../text.ts";
 import type { FileParts } from "../file-parts.ts";
-import { countRecords, headerOf, type PartLayout } from "./fingerprints.ts";
+import { type Candidate, headerOf } from "./candidate.ts";
+import { catchUp } from "./catch-up.ts";
+import type { PartLayout } from "./fingerprints.ts";
 import * as ledger from "./ledger.ts";
 import { answerUsedUp, cannotResume, mayBeUnrelated } from "./questions.ts";
+import { isBegun, type Receipt, recordsIn, saveReceipt } from "./receipts.ts";
 import type { Receiver } from "./receiver.ts";
-import { type Candidate, findResumption, type Resumption } from "./resume.ts";
+import { findResumption, type Resumption } from "./resume.ts";
 
 /** What all the postings of one feed share. */
 export interface FeedContext {
@@ -18,6 +21,8 @@ export interface FeedContext {
   feed: TransformFeed & PartLayout;
   receiver: Receiver;
   route: ledger.Route;
+  /** A URL may give other bytes each time. */
+  isFromUrl: boolean;
 }
 
 export interface Posting extends FeedContext {
@@ -26,7 +31,7 @@ export interface Posting extends FeedContext {
   id: string;
   seed: string;
   /** By the part's number. */
-  receipts: Map<number, ledger.Receipt>;
+  receipts: Map<number, Receipt>;
   /** The earlier arrivals whose delivery this one continues. */
   continues: string[];
   /** How many of the file's records the receiver had already, as far as that is known. */
@@ -38,13 +43,11 @@ interface LastDelivery extends ledger.PostingRow {
   since?: ledger.PostingRow;
 }
 
-/** Gives the posting that the file begins or continues, or else the last delivery, which it only repeats. */
-export async function beginPosting(
-  context: FeedContext,
-  file: ClaimedFile,
-  parts: FileParts,
-): Promise<Posting | { repeats: LastDelivery }> {
-  const { run: { database: { sql }, signal }, feed, receiver } = context;
+/** The posting that a file begins or continues, or else the last delivery, which it only repeats. */
+type Beginning = Posting | { repeats: LastDelivery };
+
+export async function beginPosting(context: FeedContext, file: ClaimedFile, parts: FileParts): Promise<Beginning> {
+  const { run: { database: { sql }, signal }, feed, receiver, isFromUrl } = context;
   const [known] = await Promise.all([ledger.postingsFor(sql, context.route, file), assertClaimed(sql, file)]);
   const isToStartOver = ({ arrivalId, startedOver }: ledger.PostingRow): boolean =>
     [file.id, arrivalId].includes(String(feed.start_over)) && startedOver !== String(feed.start_over);
@@ -55,7 +58,7 @@ export async function beginPosting(
     return { repeats: { ...last, since: known.slice(0, known.indexOf(last)).find(({ hasBegun }) => hasBegun) } };
   }
 
-  const candidate = { file, parts, layout: feed, header: headerOf(parts.read(1), feed), signal };
+  const candidate = { file, parts, layout: feed, header: headerOf(parts), isFromUrl, signal };
   const found = await findResumption(sql, known, candidate);
   if (!found) return await begin(context, candidate);
   const { postings, receipts, isDoubtful } = found;
@@ -119,20 +122,27 @@ async function begin(context: FeedContext, { file, parts, header }: Candidate): 
   return { ...context, file, parts, id, seed, receipts: new Map(), continues: [], recordsLeftOut: 0 };
 }
 
-async function resume(context: FeedContext, { file, parts, header }: Candidate, found: Resumption): Promise<Posting> {
+async function resume(context: FeedContext, candidate: Candidate, found: Resumption): Promise<Beginning> {
+  const { file, parts, header } = candidate;
   const { postings, receipts = [], isRecut, isDoubtful } = found;
-  const [{ id, seed }, ...others] = postings;
+  const behind = postings.filter(({ hasUnanswered }) => hasUnanswered);
+  for (const posting of behind) await catchUp({ ...context, sql: context.run.database.sql }, posting, candidate);
+  // What was found took those parts for delivered.
+  if (behind.length > 0) return await beginPosting(context, file, parts);
+
+  const [{ id, seed, hasBegun }, ...others] = postings;
+  const attempt = { id, seed, header, isAnswered: isDoubtful, keepsAge: hasBegun && !isDoubtful };
   await context.run.database.sql.begin(async (sql) => {
-    await ledger.savePosting(sql, context.route, file, parts, { id, seed, header, isAnswered: isDoubtful });
+    await ledger.savePosting(sql, context.route, file, parts, attempt);
     await ledger.forgetPostings(sql, others);
-    if (isRecut) { for (const receipt of receipts) await ledger.saveReceipt(sql, id, receipt); }
+    if (isRecut) { for (const receipt of receipts) await saveReceipt(sql, id, receipt); }
   });
   const earlierArrivals = postings.map(({ arrivalId }) => arrivalId).filter((arrivalId) => arrivalId !== file.id);
   return {
     ...{ ...context, file, parts, id, seed },
     receipts: new Map(receipts.map((receipt) => [receipt.part, receipt])),
-    continues: receipts.some(ledger.isBegun) ? earlierArrivals : [],
-    recordsLeftOut: receipts.reduce((sum, { fingerprints = [] }) => sum + countRecords(fingerprints), 0),
+    continues: receipts.some(isBegun) ? earlierArrivals : [],
+    recordsLeftOut: recordsIn(receipts),
   };
 }
 

@@ -2,6 +2,7 @@
 import type { ClaimedFile } from "../../ledger/deliveries.ts";
 import type { TransformFeed } from "../../settings/transform.ts";
 import type { PostingRow } from "./ledger.ts";
+import { keyOf, type Part, type Receiver } from "./receiver.ts";
 
 export function cannotResume(feed: TransformFeed, file: ClaimedFile, { fileName, fileSha256 }: PostingRow): Error {
   const cause = fileSha256 === file.sha256
@@ -29,4 +30,23 @@ export function answerUsedUp(feed: TransformFeed, file: ClaimedFile): Error {
     "Nothing was posted. This file has changed since the answer in resume or start_over, and part of it was delivered " +
       `before that. Run \`filehub reject --feed ${feed.name} ${file.name}\`, and the next copy of it asks afresh.`,
   );
+}
+
+export function didItArrive(feed: TransformFeed, receiver: Receiver, part: Part, obstacle: string): Error {
+  const line = (word: string): string => `lost_receipts = { ${shortKey(part)} = "${word}" }`;
+  return new Error(
+    `Part ${part.number} of ${part.fileName} was sent earlier and got no answer, so it may have arrived. ${obstacle}. ` +
+      `To go on without an answer, find out whether the receiver has ${receiver.labelOf(part)}. If it has, add ` +
+      `${line("delivered")} to [transform.${feed.name}], and otherwise ${line("dropped")}.`,
+  );
+}
+
+/** What the operator has said to `didItArrive`. The part's key is then not used again, so an answer counts once. */
+export function answerOn(feed: TransformFeed, part: Part): boolean | undefined {
+  const word = feed.lost_receipts[shortKey(part)];
+  return word && word === "delivered";
+}
+
+function shortKey(part: Part): string {
+  return keyOf(part).slice(0, 8);
 }

@@ -19,7 +19,7 @@ export interface Part {
   of: number;
   /** How often a part with this number has been acknowledged or refused. */
   answers: number;
-  body: Uint8Array<ArrayBuffer>;
+  /** Of its body. */
   sha256: string;
 }
 
@@ -55,12 +55,16 @@ export class Receiver {
     this.#destination.pace.share(await pauseOf(sql, this.id), (time) => recordPause(sql, this.id, time));
   }
 
-  send(part: Part): Promise<void> {
-    const { fileName, seed, number, of, answers, body, sha256 } = part;
+  /** What a person can find the part by, at the receiver. */
+  labelOf(part: Part): string {
+    return this.#destination instanceof HttpDestination ? `the Idempotency-Key ${keyOf(part)}` : this.#nameOf(part);
+  }
+
+  send(part: Part, body: Uint8Array<ArrayBuffer>): Promise<void> {
+    const { fileName, number, of } = part;
     return this.#destination.send({
-      // With the body's hash in it, one key never names two bodies. A key that has had its answer is not used again.
-      key: hash("sha256", `${seed} ${number} ${sha256}${answers > 0 ? ` ${answers}` : ""}`),
-      name: partName(part, this.#format, answers > 0 ? `.${answers}` : ""),
+      key: keyOf(part),
+      name: this.#nameOf(part),
       body,
       headers: {
         "Content-Type": CONTENT_TYPES[this.#format],
@@ -69,6 +73,15 @@ export class Receiver {
       },
     });
   }
+
+  #nameOf(part: Part): string {
+    return partName(part, this.#format, part.answers > 0 ? `.${part.answers}` : "");
+  }
+}
+
+/** With the body's hash in it, one key never names two bodies. A key that has had its answer is not used again. */
+export function keyOf({ seed, number, sha256, answers }: Part): string {
+  return hash("sha256", `${seed} ${number} ${sha256}${answers > 0 ? ` ${answers}` : ""}`);
 }
 
 /** "export-3fa9c2d1-007.xml", which sorts in the order of the parts. */

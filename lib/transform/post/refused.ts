@@ -5,10 +5,13 @@ import { Refusal } from "../../destinations/http.ts";
 import { reasonOf } from "../../errors.ts";
 import { checkXml } from "../../formats/xml/check.ts";
 import { resolveProblems } from "../../ledger/problems.ts";
+import type { TransformFeed } from "../../settings/transform.ts";
 import { Refused } from "../../sources/source.ts";
 import { fingerprintsOf, joined, type PartLayout } from "./fingerprints.ts";
-import { isOnRoute, receiptsOf, type Route, saveReceipt } from "./ledger.ts";
+import { isOnRoute, type Route } from "./ledger.ts";
+import { acknowledgementOf, receiptsOf, saveReceipt, unansweredOf } from "./receipts.ts";
 import { type Part, partName, type Receiver } from "./receiver.ts";
+import { type Sender, sendOnRecord, settle } from "./unanswered.ts";
 
 export interface RefusedPart extends Pick<Part, "fileName" | "seed" | "number" | "of"> {
   /** The name that it is written under, and known by. */
@@ -39,33 +42,48 @@ export async function bodyOf(sql: Sql, { postingId, number }: RefusedPart): Prom
   return body;
 }
 
-/** Posts `body` in the refused part's place. It can be repeated after a crash, and then has the same key. */
+/** Posts `body` in the refused part's place, unless an earlier copy whose answer was lost turns out to have arrived. */
 export async function sendAlone(
   sql: Sql,
   receiver: Receiver,
-  layout: PartLayout,
+  feed: TransformFeed & PartLayout,
   part: RefusedPart,
   body: Uint8Array<ArrayBuffer>,
 ): Promise<void> {
-  await assertReadable(body, layout);
-  const receipts = await receiptsOf(sql, part.postingId);
-  const { answers, fingerprints, ...receipt } = receipts.find((receipt) => receipt.part === part.number)!;
-  const save = saveReceipt.bind(undefined, sql, part.postingId);
-  const sent = fingerprintsOf(body, layout);
+  await assertReadable(body, feed);
   await receiver.obeyPauses(sql);
-  try {
-    await receiver.send({ ...part, answers, body, sha256: hash("sha256", body) });
-  } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
-    const refused = { body: await bodyOf(sql, part), answer: reasonOf(error) };
-    await save({ ...receipt, answers: answers + 1, fingerprints, refused });
-    throw error;
-  }
-  const all = joined(fingerprints ? [fingerprints, sent] : [sent]);
-  await save({ ...receipt, answers: answers + 1, acknowledged: true, fingerprints: all });
-  if (receipts.filter(({ part: number, acknowledged }) => acknowledged && number <= part.of).length === part.of - 1) {
+  const sender = { ...part, sql, feed, receiver };
+  const lost = (await unansweredOf(sql, part.postingId)).find((lost) => lost.part === part.number);
+  const hadArrived = lost && await settle(sender, lost, lost.body);
+  if (!hadArrived) await sendInItsPlace(sender, body);
+  const receipts = await receiptsOf(sql, part.postingId);
+  if (receipts.filter(({ part: number, acknowledged }) => acknowledged && number <= part.of).length === part.of) {
     await resolveProblems(sql, [part.arrivalId], "Its refused parts were sent alone");
   }
+  if (hadArrived && lost.bodySha256 !== hash("sha256", body)) {
+    throw new Refused(
+      "This copy was not sent. The answer to an earlier one was lost, and the receiver has now acknowledged that one",
+    );
+  }
+}
+
+async function sendInItsPlace(
+  sender: Sender & RefusedPart & { feed: PartLayout },
+  body: Uint8Array<ArrayBuffer>,
+): Promise<void> {
+  const { sql, feed, postingId, number } = sender;
+  const receipt = (await receiptsOf(sql, postingId)).find(({ part }) => part === number)!;
+  const fingerprints = joined([receipt.fingerprints ?? new BigUint64Array(), fingerprintsOf(body, feed)]);
+  const sent = { ...receipt, fingerprints, body, bodySha256: hash("sha256", body) };
+  try {
+    await sendOnRecord(sender, sent, body);
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    const refused = { body: await bodyOf(sql, sender), answer: reasonOf(error) };
+    await saveReceipt(sql, postingId, { ...receipt, answers: receipt.answers + 1, refused });
+    throw error;
+  }
+  await saveReceipt(sql, postingId, acknowledgementOf(sent));
 }
 
 async function assertReadable(bytes: Uint8Array, { json }: PartLayout): Promise<void> {

@@ -1,19 +1,11 @@
 /** Works out which of a file's records the receiver already has, from deliveries that did not finish. */
-import { setImmediate } from "node:timers/promises";
 import type { Sql } from "../../database/database.ts";
 import type { ClaimedFile } from "../../ledger/deliveries.ts";
-import type { FileParts } from "../file-parts.ts";
-import { hasItsName, isItsRetry, isSurelyContinued, type Likeness } from "./certainty.ts";
-import { countRecords, fingerprintsOf, type PartLayout, Pool } from "./fingerprints.ts";
-import { isBegun, type PostingRow, type Receipt, receiptsOf } from "./ledger.ts";
-
-export interface Candidate {
-  file: ClaimedFile;
-  parts: FileParts;
-  layout: PartLayout;
-  header: string;
-  signal: AbortSignal;
-}
+import { type Candidate, countShared, eachPart, isUnchanged } from "./candidate.ts";
+import { hasItsName, isItsRetry, isSurelyContinued } from "./certainty.ts";
+import { Pool } from "./fingerprints.ts";
+import type { PostingRow } from "./ledger.ts";
+import { acknowledgementOf, isBegun, type Receipt, receiptsOf, recordsIn, unansweredOf } from "./receipts.ts";
 
 export interface Resumption {
   /** The postings that the file continues. The first lives on, and takes the place of the others. */
@@ -29,8 +21,10 @@ export interface Resumption {
 interface Unfinished {
   posting: PostingRow;
   receipts: Receipt[];
-  /** The receipts of the parts that the receiver has, in whole or in part. */
+  /** The receipts of the parts that the receiver has or may have, in whole or in part. */
   delivered: Receipt[];
+  /** How many of their records are in parts that it has not answered. */
+  inDoubt: number;
   isOvertaken: boolean;
 }
 
@@ -42,18 +36,20 @@ export async function findResumption(
 ): Promise<Resumption | undefined> {
   const all: Unfinished[] = [];
   for (const posting of toConsider(postings, candidate.file)) {
-    const receipts = await receiptsOf(sql, posting.id);
+    const assumed = posting.hasUnanswered ? (await unansweredOf(sql, posting.id)).map(acknowledgementOf) : [];
+    const stored = await receiptsOf(sql, posting.id);
+    const receipts = [...stored.filter(({ part }) => !assumed.some((other) => other.part === part)), ...assumed];
     const isOvertaken = postings.slice(0, postings.indexOf(posting)).some(({ hasBegun }) => hasBegun);
-    all.push({ posting, receipts, delivered: receipts.filter(isBegun), isOvertaken });
+    all.push({ posting, receipts, delivered: receipts.filter(isBegun), inDoubt: recordsIn(assumed), isOvertaken });
   }
   const begun = all.filter(({ delivered }) => delivered.length > 0);
   const same = begun.find(({ delivered }) => delivered.every((receipt) => isUnchanged(receipt, candidate.parts)));
-  if (same) return { ...asItIs(same), isDoubtful: !isSure(same, candidate, "the acknowledged parts") };
+  if (same) return { ...asItIs(same), isDoubtful: !isSure(same, candidate, true) };
 
-  const inDoubt = begun.filter((earlier) => !isFingerprinted(earlier) && mayContinue(earlier, candidate));
-  if (inDoubt.length > 0) return { postings: inDoubt.map(({ posting }) => posting) };
+  const unlisted = begun.filter((earlier) => !isFingerprinted(earlier) && mayContinue(earlier, candidate));
+  if (unlisted.length > 0) return { postings: unlisted.map(({ posting }) => posting) };
   const recut = await matchRecords(begun.filter(isFingerprinted), candidate);
-  // A part may have arrived although its answer did not, so even a posting with no receipt lends its keys.
+  // A receiver that reported a fault may have kept the part all the same, so even a posting with no receipt lends its keys.
   const tried = all.find(({ posting, delivered }) => delivered.length === 0 && isRetried(posting, candidate.file));
   return recut ?? (tried && asItIs(tried));
 }
@@ -66,22 +62,12 @@ function toConsider(postings: PostingRow[], file: ClaimedFile): PostingRow[] {
   return own ? [own] : unfinished;
 }
 
-function isSure(
-  { posting, isOvertaken }: Unfinished,
-  { file, header, layout }: Candidate,
-  likeness: Likeness,
-): boolean {
-  // JSON parts leave the header out, so they cannot show that it is the same.
-  const hasSameHeader = !layout.json && (likeness === "the acknowledged parts" || posting.header === header);
-  return isSurelyContinued(posting, file, { likeness, hasSameHeader, isOvertaken });
+function isSure({ posting, isOvertaken }: Unfinished, candidate: Candidate, sharesMost: boolean): boolean {
+  return isSurelyContinued(posting, candidate.file, { ...candidate, sharesMost, isOvertaken });
 }
 
 function asItIs({ posting, receipts }: Unfinished): Resumption {
   return { postings: [posting], receipts };
-}
-
-function isUnchanged({ part, sha256 }: Receipt, parts: FileParts): boolean {
-  return part <= parts.count && parts.sha256(part) === sha256;
 }
 
 function isFingerprinted({ delivered }: Unfinished): boolean {
@@ -103,29 +89,24 @@ function mayContinue({ posting, delivered }: Unfinished, { file, parts }: Candid
 
 /** For a file whose parts have shifted, or have another header. */
 async function matchRecords(unfinished: Unfinished[], candidate: Candidate): Promise<Resumption | undefined> {
-  if (unfinished.length === 0) return undefined;
   const { file, parts } = candidate;
-  const searches = unfinished.map((earlier) => ({ ...earlier, pool: poolOf([earlier]), shared: 0 }));
-  for await (const [, fingerprints] of eachPart(candidate)) {
-    for (const search of searches) search.shared += countRecords(fingerprints.filter((one) => search.pool.take(one)));
-  }
+  const counts = await countShared(unfinished, (earlier) => poolOf([earlier]), candidate);
+  const searches = unfinished.map((earlier) => ({ ...earlier, shared: counts.get(earlier)! }));
   // The same file with other records means that the stylesheet has changed, and the receiver has them in their old form.
   const changed = searches.find((search) =>
-    search.posting.fileSha256 === file.sha256 && search.shared < sizeOf(search)
+    search.posting.fileSha256 === file.sha256 && search.shared < recordsIn(search.delivered)
   );
   if (changed) return { postings: [changed.posting] };
 
   // An unrelated file may share a few records by chance, and must not lose them.
-  const sharesMost = (search: Unfinished & { shared: number }): boolean =>
-    search.shared > Math.min(sizeOf(search), parts.records) / 2;
+  const sharesMost = ({ shared, delivered, inDoubt }: Unfinished & { shared: number }): boolean =>
+    shared > Math.min(recordsIn(delivered) - inDoubt || inDoubt, parts.records) / 2;
   const continued = searches.filter((search) =>
     sharesMost(search) || (search.shared > 0 && hasItsName(search.posting, file))
   );
   if (continued.length === 0) return undefined;
   const postings = continued.map(({ posting }) => posting);
-  const isDoubtful = !continued.every((search) =>
-    isSure(search, candidate, sharesMost(search) ? "most records" : "some records")
-  );
+  const isDoubtful = !continued.every((search) => isSure(search, candidate, sharesMost(search)));
   return { postings, receipts: await recutReceipts(continued, candidate), isRecut: true, isDoubtful };
 }
 
@@ -146,17 +127,6 @@ async function recutReceipts(continued: Unfinished[], candidate: Candidate): Pro
   return [...receipts.values()];
 }
 
-async function* eachPart({ parts, layout, signal }: Candidate): AsyncGenerator<[number, BigUint64Array]> {
-  for (const number of parts.numbers) {
-    await setImmediate(undefined, { signal });
-    yield [number, fingerprintsOf(parts.read(number), layout)];
-  }
-}
-
 function poolOf(unfinished: Unfinished[]): Pool {
   return new Pool(unfinished.flatMap(({ delivered }) => delivered.map(({ fingerprints }) => fingerprints!)));
-}
-
-function sizeOf({ delivered }: Unfinished): number {
-  return delivered.reduce((sum, { fingerprints }) => sum + countRecords(fingerprints!), 0);
 }

@@ -2,14 +2,16 @@
 import { hash } from "node:crypto";
 import { Refusal } from "../../destinations/http.ts";
 import { reasonOf, Rejection } from "../../errors.ts";
+import { Unanswered } from "../../http/answer.ts";
 import { assertClaimed } from "../../ledger/deliveries.ts";
 import { log } from "../../log.ts";
 import { counted } from "../../text.ts";
 import type { Progress } from "../progress.ts";
 import { RangeReader } from "../ranges.ts";
 import { fingerprintsOf, without } from "./fingerprints.ts";
-import { type Receipt, saveReceipt } from "./ledger.ts";
 import type { Posting } from "./posting.ts";
+import { acknowledgementOf, type Receipt, saveReceipt, saveUnanswered } from "./receipts.ts";
+import { sendOnRecord } from "./unanswered.ts";
 
 /** Up to this size, records are fingerprinted as they go. A larger file pays for that only if its delivery stops. */
 const SMALL_FILE = { records: 50_000, bytes: 20_000_000 };
@@ -32,6 +34,8 @@ export async function sendParts(posting: Posting, progress: Progress): Promise<v
   const queue = pending.values();
   async function lane(): Promise<void> {
     const reader = new RangeReader();
+    /** Saved as the next part goes. */
+    const unsaved: Receipt[] = [];
     for (const number of queue) {
       try {
         signal.throwIfAborted();
@@ -39,17 +43,21 @@ export async function sendParts(posting: Posting, progress: Progress): Promise<v
           await assertClaimed(sql, file);
           claimCheckedAt = performance.now();
         }
-        await sendPart(posting, number, parts.read(number, reader));
+        const whole = parts.read(number, reader);
+        unsaved.push(await sendPart(posting, number, whole, unsaved.pop()));
         progress.advance(++delivered, parts.count);
       } catch (error) {
         const goesOn = error instanceof Refusal && receiver.goesOnAfterRefusal && ++refused <= MAX_REFUSED_PARTS;
         if (goesOn) log.warn("A part was refused", { file: file.name, part: number, reason: reasonOf(error) });
         else fault ??= { number, error };
       }
-      if (fault) return;
+      if (fault) break;
     }
+    // The record that the file is delivered comes next, and serves as its only part's receipt.
+    if (unsaved[0] && parts.count > 1) await keep(posting, unsaved[0]);
   }
-  await Promise.all(Array.from({ length: Math.min(receiver.concurrency, pending.length) }, lane));
+  const lanes = Array.from({ length: Math.min(receiver.concurrency, pending.length) }, lane);
+  await Promise.allSettled(lanes).then(() => Promise.all(lanes));
   if (fault || refused > 0) await addFingerprints(posting);
   if (!fault) return;
 
@@ -62,28 +70,39 @@ export async function sendParts(posting: Posting, progress: Progress): Promise<v
   throw new Rejection(message, [], reasonOf(error));
 }
 
-async function sendPart(posting: Posting, number: number, whole: Uint8Array<ArrayBuffer>): Promise<void> {
-  const { feed, file, parts, receiver, receipts, seed } = posting;
+async function sendPart(
+  posting: Posting,
+  number: number,
+  whole: Uint8Array<ArrayBuffer>,
+  previous?: Receipt,
+): Promise<Receipt> {
+  const { run: { database: { sql } }, id: postingId, feed, file, parts, receiver, receipts, seed } = posting;
   const { answers = 0, fingerprints: leftOut } = receipts.get(number) ?? {};
   const body = leftOut ? without(whole, leftOut, feed) : whole;
-  const receipt = { part: number, sha256: parts.sha256(number, whole), answers: answers + 1 };
-  const sha256 = leftOut ? hash("sha256", body) : receipt.sha256;
+  const sha256 = parts.sha256(number, whole);
+  const isSmall = parts.records <= SMALL_FILE.records && parts.count * whole.length <= SMALL_FILE.bytes;
+  // After a kill, a file is still there to give the same bytes, but a URL may not.
+  const keepsBody = isSmall && posting.isFromUrl;
+  const sent = {
+    ...{ part: number, sha256, answers, bodySha256: leftOut ? hash("sha256", body) : sha256 },
+    fingerprints: keepsBody || (isSmall && parts.count > 1) ? fingerprintsOf(whole, feed) : undefined,
+    body: keepsBody ? body : undefined,
+  };
+  const receipt = acknowledgementOf(sent);
+  const sender = { sql, feed, receiver, postingId, seed, fileName: file.name, of: parts.count };
   try {
-    await receiver.send({ fileName: file.name, seed, number, of: parts.count, answers, body, sha256 });
+    await sendOnRecord(sender, sent, body, previous);
   } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
-    const refused = receiver.goesOnAfterRefusal ? { body, answer: reasonOf(error) } : undefined;
-    await keep(posting, { ...receipt, acknowledged: false, fingerprints: leftOut, refused });
+    if (error instanceof Unanswered) {
+      await saveUnanswered(sql, postingId, { ...sent, body, fingerprints: fingerprintsOf(whole, feed) });
+    } else if (error instanceof Refusal) {
+      const refused = receiver.goesOnAfterRefusal ? { body, answer: reasonOf(error) } : undefined;
+      await keep(posting, { ...receipt, acknowledged: false, fingerprints: leftOut, refused });
+    }
     throw error;
   }
-  // The record that the file is delivered comes next, and serves as its only part's receipt.
-  if (parts.count === 1) return void receipts.set(number, { ...receipt, acknowledged: true });
-  const isSmall = parts.records <= SMALL_FILE.records && parts.count * whole.length <= SMALL_FILE.bytes;
-  await keep(posting, {
-    ...receipt,
-    acknowledged: true,
-    fingerprints: isSmall ? fingerprintsOf(whole, feed) : undefined,
-  });
+  receipts.set(number, receipt);
+  return receipt;
 }
 
 /** Done while the parts are still at hand, so that a corrected file can be matched record by record. */

@@ -32,6 +32,8 @@ export interface Wrapping {
 
 export interface Layout {
   records: number;
+  /** Where the first record begins in the document. */
+  firstRecord?: number;
   starts: number[];
   ends: number[];
   wrappings: Wrapping[];

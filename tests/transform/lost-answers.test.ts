@@ -1,0 +1,143 @@
+/** A part whose answer never came may have arrived, whatever becomes of its file afterwards. */
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { startReceiver } from "../support/receiver.ts";
+import { freePort } from "../support/services/process.ts";
+import { idsIn, openSite, shop } from "./site.ts";
+
+const IDS = [1, 2, 3, 4, 5, 6];
+
+/** What a receiver has that took every request it did not refuse, and drops repeated keys. */
+function stored({ receiver }) {
+  const taken = receiver.requests.filter(({ status = 200 }) => [200, 502, 504].includes(status));
+  const byKey = [...Map.groupBy(taken, ({ key }) => key).values()];
+  for (const repeats of byKey) assert.equal(new Set(repeats.map(({ body }) => body)).size, 1, "a repeat differs");
+  return byKey.flatMap(([{ body }]) => idsIn(body)).join(" ");
+}
+
+Deno.test("a lost answer", async (test) => {
+  await using site = await openSite();
+  const { hub, database: { sql } } = site;
+
+  /** A feed whose receiver gave these answers to the attempts at one part of a.xml. */
+  async function afterLoss({ part = 2, answers = ["hang up"], keys, deliver } = {}) {
+    const feed = await site.feed(keys, { retries: answers.length - 1, ...deliver });
+    feed.receiver.respond = (request) => request.part === part ? answers.shift() : 200;
+    assert.equal((await feed.send("a.xml", shop(IDS))).outcome, "failed");
+    feed.refuse();
+    return feed;
+  }
+  const say = (feed, word, { reason }) =>
+    feed.configure({ lost_receipts: { [reason.match(/lost_receipts = \{ (\w+)/)[1]]: word } });
+
+  await test.step("repeats no record when the file comes again with other parts", async () => {
+    const losses = [
+      {},
+      { part: 1 },
+      { part: 1, keys: { max_records: 6 } },
+      { answers: [504] },
+      { answers: ["hang up", 503] },
+      { deliver: { format: "json" } },
+    ];
+    for (const loss of losses) {
+      await using feed = await afterLoss(structuredClone(loss));
+      assert.equal((await feed.send("a.xml", shop([0, ...IDS], "09:00"))).outcome, "processed");
+      assert.equal(stored(feed).split(" ").sort().join(" "), "0 1 2 3 4 5 6", JSON.stringify(loss));
+    }
+  });
+
+  await test.step("repeats no record of a URL whose content keeps changing", async () => {
+    await using feed = await site.feed({ server: "web", path: "/shop.xml" }, { concurrency: 2 });
+    let ids = IDS;
+    feed.source = await startReceiver(() => ({ status: 200, body: shop(ids, performance.now()) }));
+    hub.configure({ servers: { partners: { url: `file:${hub.drop}` }, web: { url: feed.source.url } } });
+    feed.receiver.respond = () => "hang up";
+    for (const _ of [1, 2]) assert.equal((await feed.run()).outcome, "failed");
+    feed.refuse();
+    ids = [1, "2b", 3, "4b", 5, 6];
+    assert.equal((await feed.run()).outcome, "processed");
+    assert.equal(stored(feed).split(" ").sort().join(" "), "1 2 2b 3 4 4b 5 6");
+  });
+
+  await test.step("is no answer that says no, nor a receiver that is down", async () => {
+    await using busy = await afterLoss({ answers: [503] });
+    await busy.send("a.xml", shop([1, 2, 3, "4b"]));
+    assert.equal(stored(busy), "1 2 3 4b");
+
+    await using down = await site.feed({}, { url: `http://127.0.0.1:${freePort()}` });
+    await down.send("a.xml", shop(IDS));
+    down.configure({}, { url: down.receiver.url });
+    await down.send("a.xml", shop([1, "2b"]));
+    assert.equal(stored(down), "1 2b");
+  });
+
+  await test.step("does not bring back records that a correction has taken out", async () => {
+    await using feed = await afterLoss();
+    await feed.send("a.xml", shop([1, 2, 5, 6]));
+    assert.equal(feed.taken(), "1 2 5 6");
+  });
+
+  await test.step("is asked about if a correction keeps only some of the part's records", async () => {
+    for (const [word, expected] of [["delivered", "4b 5"], ["dropped", "3 4b 5"]]) {
+      await using feed = await afterLoss();
+      feed.taken();
+      const result = await feed.send("a.xml", shop([1, 2, 3, "4b", 5]));
+      assert.deepEqual([result.outcome, feed.receiver.requests.length], ["failed", 2]);
+      assert.match(result.reason, new RegExp(feed.receiver.requests[1].key));
+      say(feed, word, result);
+      await feed.run();
+      assert.equal(feed.taken(), expected);
+    }
+  });
+
+  await test.step("is asked about if the part is never answered, and each answer counts once", async () => {
+    await using feed = await afterLoss();
+    feed.receiver.respond = ({ part }) => part === 2 ? "hang up" : 200;
+    say(feed, "dropped", await feed.run());
+    await feed.run();
+    feed.refuse();
+    await feed.run();
+    const keys = feed.receiver.requests.filter(({ part }) => part === 2).map(({ key }) => key);
+    assert.deepEqual(keys.map((key) => keys.indexOf(key)), [0, 0, 2, 2]);
+    assert.equal(feed.taken(), IDS.join(" "));
+  });
+
+  await test.step("is on record before the part goes, as a kill would leave it", async () => {
+    await using feed = await site.feed();
+    let atKill;
+    feed.receiver.respond = async ({ part }) => {
+      if (part !== 2) return;
+      [atKill] =
+        await sql`select * from filehub_unanswered_parts where posting_id = (select max(id) from filehub_postings)`;
+      return "hang up";
+    };
+    await feed.send("a.xml", shop(IDS));
+    await sql`update filehub_unanswered_parts set ${sql(atKill)} where posting_id = ${atKill.posting_id}`;
+    feed.refuse();
+    say(feed, "delivered", await feed.send("a.xml", shop([0, ...IDS])));
+    await feed.run();
+    assert.equal(stored(feed), "1 2 3 4 0 5 6");
+  });
+
+  await test.step("lets a part that turns out to be refused go again, corrected", async () => {
+    await using feed = await afterLoss();
+    feed.refuse(4);
+    assert.equal((await feed.run()).outcome, "rejected");
+    await feed.send("a.xml", shop([1, 2, 3, "4b"]));
+    assert.equal(feed.taken(), "1 2 3 4b");
+  });
+
+  await test.step("to a refused part that is sent alone is followed by no other copy of it", async () => {
+    await using feed = await site.feed({}, { on_refusal: "continue" });
+    await feed.send("a.xml", shop([1, 2, 3, "bad"]));
+    const refused = (...args) => hub.run("refused", "--feed", feed.name, "--json", ...args);
+    const [{ name }] = (await refused("--out", "mend")).json;
+    const part = readFileSync(`${hub.folder}/mend/${name}`, "utf8");
+    const send = (id) => refused("--send", hub.write(`mend/${name}`, part.replace("bad", id)));
+    feed.receiver.respond = () => "hang up";
+    await send("4");
+    feed.refuse();
+    assert.match((await send("4b")).stderr, /This copy was not sent/);
+    assert.equal(stored(feed), "1 2 3 4");
+  });
+});
