@@ -2,9 +2,13 @@
 import type { Sql } from "../database/database.ts";
 import { asJson } from "../database/json.ts";
 import type { Stamp } from "../servers/server.ts";
-import { today } from "../text.ts";
 import type { Marker } from "./arrivals.ts";
+import { countClosed } from "./counts.ts";
 import type { Run } from "./run.ts";
+
+/** Far longer than any sender holds a file open. */
+const MAX_WATCHED_SECONDS = 400 * 86_400;
+const MAX_DOUBLINGS = 25;
 
 /** A file, and every place where it may be. */
 export interface StoredFile extends Stamp {
@@ -67,19 +71,24 @@ export async function decidedFiles(run: Run, ids: string[]): Promise<DecidedFile
 
 /**
  * The delivered files that are due for another look: at each poll for their first `seconds` in `processed`, and then
- * whenever their time there has doubled, for a day. Only a poll with no fault counts as a look.
+ * whenever their time there has doubled. Only a poll with no fault counts as a look.
  */
-export function latelyArchived(sql: Sql, feed: string, seconds: number): Promise<StoredFile[]> {
+export function dueForAnotherLook(sql: Sql, feed: string, seconds: number): Promise<StoredFile[]> {
   return sql<StoredFile[]>`
-    with last as (select coalesce(max(last_success_at), now()) as look from filehub_feeds where name = ${feed})
-    select distinct on (archived_path) ${storedColumns(sql)}
-    from filehub_arrivals, lateral (
-      select extract(epoch from (select look from last) - closed_at)::float8 / ${seconds} as age_then,
-        extract(epoch from now() - closed_at)::float8 / ${seconds} as age
-    ) ages
-    where feed = ${feed} and outcome = 'processed' and archived_path is not null
-      and closed_at > (select look from last) - interval '1 day'
-      and case when age_then < 1 then true else floor(ln(age) / ln(2)) > floor(ln(age_then) / ln(2)) end
+    with last as (
+      select coalesce(max(last_success_at), now()) as look from filehub_feeds where name = ${feed}
+    ), spans as (
+      select look - make_interval(secs => age) as since,
+        now() - make_interval(secs => case when doublings > 0 then age else 0 end) as until
+      from last, generate_series(0, ${MAX_DOUBLINGS}::int) doublings, lateral (select ${seconds} * 2 ^ doublings as age) ages
+      where doublings = 0 or age < ${MAX_WATCHED_SECONDS}
+    )
+    select distinct on (archived_path) files.* from spans, lateral (
+      select ${storedColumns(sql)}, archived_path from filehub_arrivals a
+      where closed_at > since and closed_at <= until and feed || '' = ${feed} and outcome = 'processed'
+        and archived_path is not null
+      offset 0
+    ) files
     order by archived_path, id desc`;
 }
 
@@ -106,7 +115,7 @@ export async function recordArchivePaths<File extends StoredFile>(run: Run, file
 }
 
 /** Ends the arrivals, and returns those that this run still held. A kept copy stays only if no archive has the file. */
-export async function closeArrivals(run: Run, feed: string, files: DecidedFile[]): Promise<DecidedFile[]> {
+export async function closeArrivals(run: Run, files: DecidedFile[]): Promise<DecidedFile[]> {
   if (files.length === 0) return [];
   const idsOf = (files: DecidedFile[]): string[] => files.map(({ id }) => id);
   const unmoved = idsOf(files.filter((file) => !file.archivedPath));
@@ -118,16 +127,11 @@ export async function closeArrivals(run: Run, feed: string, files: DecidedFile[]
         is_kept = is_kept and id <> all (${spare}::bigint[]),
         archived_path = case when id <> all (${unmoved}::bigint[]) then archived_path end
       where id = any (${idsOf(files)}::bigint[]) and claimed_by = ${run.id}
-      returning id, outcome
+      returning id, feed, outcome
     ), dropped as (
       delete from filehub_kept_copies
       where arrival_id = any (${spare}::bigint[]) and arrival_id in (select id from closed)
-    ), counted as (
-      insert into filehub_daily_counts as counts (feed, day, outcome, files)
-      select ${feed}, ${today(run.settings.timezone)}::text::date, outcome, count(*)
-      from closed group by outcome order by outcome
-      on conflict (feed, day, outcome) do update set files = counts.files + excluded.files
-    )
+    ), counted as (${countClosed(run)})
     select id from closed`;
   const closed = new Set(rows.map(({ id }) => id));
   return files.filter(({ id }) => closed.has(id));

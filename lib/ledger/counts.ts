@@ -1,6 +1,8 @@
-/** Reads the ledger's daily totals of finished files. */
+/** The ledger's daily totals of finished files. */
 import type { Sql } from "../database/database.ts";
+import { today } from "../text.ts";
 import type { Fragment } from "./files.ts";
+import type { Run } from "./run.ts";
 
 const CHART_DAYS = 14;
 
@@ -11,6 +13,15 @@ export interface Counts {
 
 export interface DayCounts extends Counts {
   day: string;
+}
+
+/** Adds the files in `closed`, a part of the same statement that has their `feed` and `outcome`. */
+export function countClosed({ database: { sql }, settings }: Run): Fragment {
+  return sql`
+    insert into filehub_daily_counts as counts (feed, day, outcome, files)
+    select feed, ${today(settings.timezone)}::text::date, outcome, count(*)
+    from closed group by feed, outcome order by outcome
+    on conflict (feed, day, outcome) do update set files = counts.files + excluded.files`;
 }
 
 /** For each feed, the two weeks that end with `lastDay`. */

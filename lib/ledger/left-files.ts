@@ -1,6 +1,7 @@
 /** What the ledger remembers of files that stay where they were: on a server that we leave alone, or at a URL. */
 import type { Sql } from "../database/database.ts";
 import { asJson } from "../database/json.ts";
+import { log } from "../log.ts";
 
 export interface LeftFile {
   name: string;
@@ -27,6 +28,27 @@ export async function leftFiles(
     select name, size::float8, modified_ms::float8 as "modifiedMs"
     from (select name, size, modified_ms from filehub_left_files where feed = ${feed} union all table adopted) files`;
   return new Map(rows.map((row) => [row.name, row]));
+}
+
+/**
+ * For a feed that may have a new name and a new address at once. It learns what a feed that is no longer among `feeds`
+ * knew of files with these names and sizes. Each is then downloaded once more, and is taken unless it is the same.
+ */
+export async function inheritLeft(
+  sql: Sql,
+  feed: string,
+  location: string,
+  files: Pick<LeftFile, "name" | "size">[],
+  feeds: string[],
+): Promise<void> {
+  if (files.length === 0) return;
+  const { count } = await sql`
+    insert into filehub_left_files (feed, location, name, size, sha256)
+    select ${feed}, ${location}, name, size, sha256
+    from filehub_left_files join jsonb_to_recordset(${asJson(sql, files)}) f (name text, size bigint) using (name, size)
+    where feed <> all (${feeds}::text[])
+    order by name on conflict do nothing`;
+  if (count > 0) log.warn("Files that a former feed has taken are not taken again", { feed, files: count });
 }
 
 export async function recordLeft(sql: Sql, feed: string, location: string, files: LeftFile[]): Promise<void> {

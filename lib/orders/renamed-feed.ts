@@ -1,23 +1,28 @@
 /** An order is known by its supplier, so where that is the feed's name, a new name would have orders stored twice. */
 import type { Run } from "../ledger/run.ts";
+import { folderOf } from "../settings/feed.ts";
 import type { IntakeFeed } from "../settings/intake.ts";
 import { sourceId } from "../sources/source.ts";
 import type { LoadedMapper } from "./mapper.ts";
 
-/** Throws if the feed is new, and one that has left the settings read the same folder with the same mapper. */
+/** Throws if the feed is new, and one that has left the settings read the same files with the same mapper. */
 export async function assertNotRenamed(
   { database: { sql }, settings }: Run,
   feed: IntakeFeed,
   { supplier }: LoadedMapper,
 ): Promise<void> {
   if (feed.supplier || supplier !== feed.name.toUpperCase()) return;
-  const source = `${sourceId(settings, feed)} ${feed.mapper}`;
+  // The second still holds when the server has moved too.
+  const sources = [sourceId(settings, feed), `${folderOf(feed.path)} ${feed.pattern}`]
+    .map((place) => `${place} ${feed.mapper}`);
   const [earlier] = await sql`
     with recorded as (
-      insert into filehub_named_suppliers values (${source}, ${feed.name}, ${supplier}) on conflict do nothing
+      insert into filehub_named_suppliers select unnest(${sources}::text[]), ${feed.name}, ${supplier} on conflict do nothing
     )
     select feed, supplier from filehub_named_suppliers s
-    where source = ${source} and feed <> all (${settings.feedNames("intake")}::text[]) and supplier <> ${supplier}
+    where source = any (${sources}::text[]) and feed <> all (${
+    settings.feedNames("intake")
+  }::text[]) and supplier <> ${supplier}
       and exists (select from orders where supplier_code = s.supplier)
       and not exists (select from orders where supplier_code = ${supplier})`;
   if (!earlier) return;

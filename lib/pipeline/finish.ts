@@ -18,13 +18,8 @@ export async function finishFiles(poll: FeedPoll, ids: string[], held: HeldFile[
 
   const uncopied = await archive?.store(run, files) ?? new Map<FinishedFile, unknown>();
   const failures = new Map([...uncopied, ...await source.finish(run, files.filter((file) => !uncopied.has(file)))]);
-  for (
-    const { name, outcome, reason } of await closeArrivals(
-      run,
-      feed.name,
-      files.filter((file) => !failures.has(file)),
-    )
-  ) {
+  const finished = files.filter((file) => !failures.has(file));
+  for (const { name, outcome, reason } of await closeArrivals(run, finished)) {
     result.addFile({ feed: feed.name, name, outcome, [outcome === "processed" ? "summary" : "reason"]: reason });
   }
   for (const [file, error] of failures) {

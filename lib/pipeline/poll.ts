@@ -71,10 +71,11 @@ async function look(poll: FeedPoll): Promise<{ files: QueuedFile[]; unmatched: s
     await finishFiles(poll, await claimUnarchived(run, feed.name));
     known = await openArrivals(run.database.sql, feed.name);
   }
-  const { ready, waiting, unmatched, faults } = await source.look(run, known);
+  const { ready, waiting, lost = [], unmatched, faults } = await source.look(run, known);
   for (const { isNews, ...file } of waiting) {
     result.addFile({ feed: feed.name, outcome: "waiting", ...file }, { isNews });
   }
+  for (const file of lost) result.addFile({ feed: feed.name, outcome: "rejected", ...file });
   for (const fault of faults) result.addError(fault, feed.name);
   const kept = [...known.values()].filter(({ isKept, isTaken }) => isKept && !isTaken);
   const files = [...kept, ...ready.filter(({ name }) => !known.get(name)?.isKept)].map((file) => {

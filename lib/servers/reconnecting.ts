@@ -4,6 +4,7 @@ import { log } from "../log.ts";
 import { reasonOf } from "../errors.ts";
 import { awaitedLater } from "../promises.ts";
 import {
+  BrokenOff,
   type Connection,
   type Durability,
   type Entry,
@@ -39,16 +40,19 @@ export class ReconnectingServer implements Server {
 
   /** After a break, it leaves out the bytes already handed over. The caller's `stat` afterwards shows if the file changed meanwhile. */
   read(path: string, size: number, take: (chunk: Uint8Array) => void): Promise<void> {
-    let taken = 0;
+    let [taken, attempts] = [0, 0];
     function resume(connection: Connection, path: string): Promise<void> {
       let position = 0;
+      attempts++;
       return connection.read(path, size, (chunk) => {
         position += chunk.length;
         if (position > taken) take(chunk.subarray(taken - position));
         taken = Math.max(taken, position);
       });
     }
-    return this.progress(this.repeatable("download", path, resume));
+    return this.progress(this.repeatable("download", path, resume)).catch((error) => {
+      throw attempts > 1 ? new BrokenOff(error.message, { cause: error.cause }) : error;
+    });
   }
 
   write(path: string, content: Content, options?: Durability): Promise<void> {

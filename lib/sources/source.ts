@@ -30,6 +30,8 @@ export interface Source extends Partial<AsyncDisposable> {
 export interface Findings {
   ready: ReadyFile[];
   waiting: { name: string; reason: string; isNews: boolean }[];
+  /** Files that have gone, and whose last download never ended. */
+  lost?: { name: string; reason: string }[];
   /** Files that the pattern does not match, and with a closing slash the subfolders that hold some that it does. */
   unmatched: string[];
   /** What is wrong with the feed, although its other files can be taken. */

@@ -4,7 +4,7 @@ import type { CheckedFile } from "./compare.ts";
 import { daysOf, type Period } from "./days.ts";
 import { History, type Publication, type WithheldRow } from "./history.ts";
 import { isOurs, type Ledger, type Scope } from "./ledger.ts";
-import { isDated } from "./misdated.ts";
+import { isDated, originalName } from "./misdated.ts";
 import { Contested } from "./reserve.ts";
 import type { Row } from "./row.ts";
 
@@ -33,7 +33,8 @@ export async function loadHistory({ sql, scope }: Ledger, files: CheckedFile[]):
   }
 
   let periods: Period[] = timesheets.map(({ period }) => period);
-  const datedNames = files.filter(({ file }, at) => isDated(file.name, periods[at])).map(({ file }) => file.name);
+  const datedNames = files.filter(({ file }, at) => isDated(file.name, periods[at]))
+    .flatMap(({ file }) => [...new Set([file.name, originalName(file.name)])]);
   const [withheld, ofNamesakes] = await Promise.all([
     withheldIn(sql, scope, periods),
     periodsOf(sql, scope, datedNames),

@@ -6,12 +6,19 @@ import type { Overlap } from "./overlap.ts";
 import { type Row, siteKey } from "./row.ts";
 
 const WEEK = 7;
+const REVISION_MARK =
+  /[-_. ]*(correct[a-z]*|fix(ed)?|amended|revised|updated|resen[dt]|(v|rev)\d{1,2}|\(\d\))(?=\.\w+$)/i;
 
 type Origin = Pick<Publication, "feed" | "fileName">;
 
 /** A name with a date near its period stands for one report, while `export.csv` may be the name of every day's. */
 export function isDated(fileName: string, { first, last }: Period): boolean {
   return namesDayOf(fileName, { first: addDays(first, -WEEK), last: addDays(last, WEEK) });
+}
+
+/** "hours-2024-01-15.csv" for "hours-2024-01-15-corrected.csv". */
+export function originalName(fileName: string): string {
+  return fileName.replace(REVISION_MARK, "");
 }
 
 /** The published rows that the file's `changed` rows may replace, although they lie outside its period. */
@@ -24,13 +31,16 @@ export function misdatedRows(file: Origin, changed: Row[], overlap: Overlap, his
     .filter(({ date }) => !covers(overlap.period, date));
 }
 
-/** The rows of the one earlier file of this name, if most of the new rows are the same but for their dates. */
+/** The rows of the one earlier file of this name or its original, if most of the new rows are the same but for their dates. */
 function rowsOfNamesake({ feed, fileName }: Origin, changed: Row[], period: Period, history: History): PublishedRow[] {
-  const [earlier, another] = history.publications.filter((other) => other.fileName === fileName && other.feed === feed);
+  const named = (name: string): Publication[] =>
+    history.publications.filter((other) => other.fileName === name && other.feed === feed);
+  const originals = originalName(fileName) === fileName ? [] : named(originalName(fileName));
+  const [earlier, another] = originals.length > 0 ? originals : named(fileName);
   if (!earlier || another || !isDated(fileName, period)) return [];
   // A later day under the same name may simply be the week's next.
   const isNowRight = namesDayOf(fileName, period) && !namesDayOf(fileName, earlier);
-  if (!isNowRight && period.first >= earlier.first) return [];
+  if (originals.length === 0 && !isNowRight && period.first >= earlier.first) return [];
   const rows = earlier.rows.filter(stands);
   const work = new Set(rows.map(workOf));
   return changed.filter((row) => work.has(workOf(row))).length > changed.length / 2 ? rows : [];

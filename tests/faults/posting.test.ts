@@ -4,6 +4,7 @@ import { Hub } from "../support/hub.ts";
 import { startIssuer } from "../support/oauth.ts";
 import { startReceiver } from "../support/receiver.ts";
 import { startPostgres } from "../support/services/postgres.ts";
+import { idsIn, shop } from "../transform/site.ts";
 import { xsl } from "../transform/support.ts";
 import { ended, randomNumbers, ROUNDS } from "./support/trial.ts";
 
@@ -67,4 +68,30 @@ Deno.test("a paged source behind OAuth reaches a JSON receiver once, through kil
   assert.ok(receiver.accepted().length <= PARTS + 2 * ROUNDS, "acknowledged parts were repeated");
   assert.ok(receiver.requests.some(({ status }) => status === 401), "no token ended in mid-file");
   assert.doesNotMatch(log, /token-|s3cret/);
+});
+
+Deno.test("a URL whose stamp and records keep shifting gives each record one key, through kills", async () => {
+  await using postgres = await startPostgres();
+  const ids = Array.from({ length: 30 * ROUNDS }, (_, index) => String(index));
+  await using source = await startReceiver(() => ({ status: 200, body: shop(ids, Date.now()) }));
+  await using receiver = await startReceiver();
+  const deliver = { url: receiver.url, concurrency: 2 };
+  using hub = new Hub({
+    database: await postgres.createDatabase(),
+    servers: { web: { url: source.url } },
+    transform: { shop: { server: "web", split: "/shop/item", max_records: 3, deliver } },
+  });
+
+  for (const [round, moment] of (await randomNumbers(ROUNDS)).entries()) {
+    const job = hub.start("transform");
+    let left = 1 + Math.floor(moment * 6);
+    receiver.respond = () => (--left === 0 && job.child.kill("SIGKILL"), sleep(20));
+    await ended(job, [137]);
+    ids.unshift(`new-${round}`);
+  }
+  await ended(hub.start("transform"), [0]);
+
+  const byKey = [...Map.groupBy(receiver.requests, ({ key }) => key).values()];
+  for (const repeats of byKey) assert.equal(new Set(repeats.map(({ body }) => body)).size, 1, "a repeat differs");
+  assert.deepEqual(byKey.flatMap(([{ body }]) => idsIn(body)).sort(), ids.sort());
 });

@@ -43,6 +43,17 @@ Deno.test("after a file is taken", async (t) => {
     assert.deepEqual([hub.list(""), hub.list("in")], [["in"], ["GF_1.csv", "GF_bad.csv"]]);
   });
 
+  await t.step("leave knows its files when the feed has another name and another folder at once", async () => {
+    const feed = { ...greenfield, after: "leave" };
+    desk.reset({ a: feed });
+    for (const name of ["same", "other"]) hub.upload(`in/GF_${name}.csv`, greenfieldOrder(`${name} 1`), 100);
+    await desk.poll();
+    hub.upload("moved/GF_same.csv", greenfieldOrder("same 1"), 50);
+    hub.upload("moved/GF_other.csv", greenfieldOrder("other 2"), 100);
+    desk.configure({ renamed: { ...feed, path: "/moved" } });
+    assert.deepEqual(await desk.outcomes(), { "GF_other.csv": "processed" });
+  });
+
   await t.step("leave notices an overwrite within the same second, and where the server gives no times", async () => {
     for (const [index, modifiedMs] of [Date.now() + 60_000, 0].entries()) {
       desk.reset({ a: { ...greenfield, after: "leave" } });

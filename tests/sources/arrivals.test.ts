@@ -1,7 +1,8 @@
 /** When a file counts as arrived. The polls run in this process, on a folder that is given each server's habits. */
 import assert from "node:assert/strict";
-import { appendFileSync, rmSync, utimesSync } from "node:fs";
+import { appendFileSync, rmSync, symlinkSync, utimesSync } from "node:fs";
 import { gzipSync } from "node:zlib";
+import { claim } from "../../lib/ledger/arrivals.ts";
 import { recordDelivered } from "../../lib/ledger/deliveries.ts";
 import { fixture, greenfield, harbor } from "../support/hub.ts";
 import { GREENFIELD_CSV, greenfieldOrder, HARBOR_XML } from "../support/orders.ts";
@@ -111,10 +112,13 @@ Deno.test("arrivals", async (t) => {
     await pass("1 hour");
     assert.deepEqual(await desk.outcomes(), { "GF_padded.csv": "waiting" });
     rmSync(`${hub.drop}/in/GF_padded.csv`);
-    await pass("1 day").then(desk.poll);
-    await pass("3 days");
-    desk.habits.stat = (real, path) => path.includes("GF_") ? assert.fail("it is watched for ever") : real();
-    assert.deepEqual((await desk.poll()).errors, []);
+    await pass("20 days").then(desk.poll);
+    desk.habits.stat = (real, path) => path.includes("GF_") ? assert.fail("it is looked at too often") : real();
+    assert.deepEqual((await pass("1 day").then(desk.poll)).errors, []);
+    desk.habits = {};
+    appendFileSync(`${hub.drop}/processed/GF_resumed.csv`, ",,A,Apples,1,1.00\n");
+    await pass("20 days");
+    assert.deepEqual(await desk.outcomes(), { "GF_resumed.csv": "waiting" });
   });
 
   await t.step("a table with no marker is not deleted while its upload may go on", async () => {
@@ -137,6 +141,10 @@ Deno.test("arrivals", async (t) => {
     await send();
     desk.configure({ renamed: { ...x12, path: "in/", pattern: "8.*" } });
     const [, supplier] = (await send()).errors[0].reason.match(/supplier = "(OLD\d+)"/);
+    symlinkSync(hub.drop, `${hub.folder}/new-address`);
+    hub.configure({ servers: { partners: { url: "file:new-address" } } });
+    desk.configure({ moved: x12 });
+    assert.match((await desk.poll()).errors[0].reason, new RegExp(`supplier = "${supplier}"`));
     desk.configure({ renamed: { ...x12, supplier } });
     assert.match((await desk.poll()).files[0].summary, /1 unchanged/);
   });
@@ -197,6 +205,41 @@ Deno.test("arrivals", async (t) => {
     assert.deepEqual(archived.sort(), ["later", "next", "now"].map(greenfieldOrder));
     assert.deepEqual([await desk.totalOf("later"), await desk.totalOf("next")], ["582.00", "582.00"]);
     assert.equal((await desk.sql`select from filehub_kept_copies`).count, 0);
+  });
+
+  await t.step("a file that leaves its mailbox in a download that never ends is reported as lost", async () => {
+    const half = (take) => take(new TextEncoder().encode("OrderId,"));
+    const cut = (take) => (half(take), rmSync(`${hub.drop}/in/GF_1.csv`), Promise.reject(new Error("cut")));
+    const ways = {
+      "a broken download": () => (desk.habits.read = (_real, _path, _size, take) => cut(take), desk.poll()),
+      "a kill": async () => {
+        const dead = { id: crypto.randomUUID(), database: { sql: desk.sql } };
+        const [file] = await desk.sql`select feed, name, size, modified_ms as "modifiedMs" from filehub_arrivals
+          where closed_at is null order by id desc`;
+        await claim(dead, file.feed, [file]);
+        rmSync(`${hub.drop}/in/GF_1.csv`);
+      },
+    };
+    for (const [way, lose] of Object.entries(ways)) {
+      desk.reset({ a: marked });
+      hub.upload("in/GF_1.csv", greenfieldOrder(way), HOUR);
+      await desk.poll();
+      hub.upload("in/GF_1.ok");
+      await lose();
+      const { files: [file] } = await desk.poll();
+      assert.match(`${file?.outcome} ${file?.reason}`, /^rejected .*send it again/, way);
+      const [event] = await desk.sql`select type, data from filehub_outbox order by last_position desc limit 1`;
+      assert.deepEqual([event.type, event.data[0].fileId], ["file.rejected", await desk.idOf("GF_1.csv")]);
+    }
+  });
+
+  await t.step("a file that is renamed once it has stopped growing is not reported as lost", async () => {
+    desk.reset({ a: greenfield });
+    hub.upload("in/GF_1.csv", greenfieldOrder("renamed"), HOUR);
+    desk.habits.read = async (real) => (await real(), appendFileSync(`${hub.drop}/in/GF_1.csv`, "\n"));
+    await desk.poll();
+    rmSync(`${hub.drop}/in/GF_1.csv`);
+    assert.deepEqual(await desk.outcomes(), {});
   });
 
   await t.step("a missing pattern is noticed when the address is a variable", async () => {

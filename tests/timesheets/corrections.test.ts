@@ -204,3 +204,19 @@ Deno.test("through any run of corrections and resends, payroll holds each day's 
     }
   }
 });
+
+Deno.test("so is one whose name is that dated name, and a word that calls it a correction", async () => {
+  const names = {
+    "hours-2024-01-02-corrected.csv": true,
+    "hours-2024-01-02_v2.csv": true,
+    "hours-2024-01-02 (1).csv": true,
+    "hours-2024-01-02-north.csv": false,
+    "hours-2024-01-03-corrected.csv": false,
+  };
+  for (const [fileName, isHeld] of Object.entries(names)) {
+    const payroll = new Payroll({ corrections: "publish" });
+    await payroll.send(rows("A1 B1"), { fileName: "hours-2024-01-02.csv" });
+    const { message } = await payroll.send(rows("A2 B2"), { fileName });
+    assert.equal(/replaces the 8 hours of A/.test(message), isHeld, fileName);
+  }
+});

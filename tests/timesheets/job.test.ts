@@ -81,5 +81,6 @@ Deno.test("a file sent again", async (test) => {
     const { added, reason } = await send(`${day(31)}.csv`, sheet(20, day(31)));
     assert.equal(added, 0);
     assert.match(reason, /"2024-02-01" replaces the 8 hours/);
+    assert.equal((await send(`${day(31)}-corrected.csv`, sheet(20, day(32)))).added, 0);
   });
 });

@@ -7,7 +7,7 @@ import type { StoredFile } from "../../ledger/archiving.ts";
 import type { Claim, OpenArrival } from "../../ledger/arrivals.ts";
 import { recordLeft } from "../../ledger/left-files.ts";
 import type { Run } from "../../ledger/run.ts";
-import { isSameStamp } from "../../servers/server.ts";
+import { BrokenOff, isSameStamp } from "../../servers/server.ts";
 import { counted } from "../../text.ts";
 import { originalAt, tryWriting } from "../archive-files.ts";
 import {
@@ -53,7 +53,8 @@ export class FolderSource implements Source {
         }).catch((error) => error);
         const after = await server.stat(path);
         const isComplete = !failure && copy.size === file.size;
-        if (!after && !isComplete) throw new NothingNew();
+        // One that has gone since we opened it may have been removed by a mailbox, and is then lost.
+        if (!after && !isComplete && copy.size === 0 && !(failure instanceof BrokenOff)) throw new NothingNew();
         if (after && !isSameStamp(after, file)) throw new StillArriving("It changed while it was being downloaded");
         if (!isComplete) throw failure ?? new Error(`The download ended after ${copy.size} of ${file.size} bytes`);
         if (copy.sha256 === file.leftSha256) {

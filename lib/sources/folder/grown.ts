@@ -5,7 +5,7 @@
 import { Buffer } from "node:buffer";
 import { createHash } from "node:crypto";
 import { dirname, join } from "node:path/posix";
-import { latelyArchived, type StoredFile } from "../../ledger/archiving.ts";
+import { dueForAnotherLook, type StoredFile } from "../../ledger/archiving.ts";
 import { recordAction, resolveProblems } from "../../ledger/problems.ts";
 import type { Run } from "../../ledger/run.ts";
 import { log } from "../../log.ts";
@@ -22,7 +22,7 @@ const CONTENT = /[^\s\p{Cc}]/u;
 export async function bringBackGrown({ database: { sql } }: Run, { feed, server }: Folder): Promise<Error[]> {
   if (feed.marker || feed.min_age === 0 || feed.after !== "move") return [];
   const failures = new Map<StoredFile, Error>();
-  await eachFile(await latelyArchived(sql, feed.name, patienceOf(feed)), failures, async (file) => {
+  await eachFile(await dueForAnotherLook(sql, feed.name, patienceOf(feed)), failures, async (file) => {
     const [archived, incoming] = [file.archivedPath!, join(feed.path, file.name)];
     if (!await hasGrown(server, archived, file)) return;
     if (await server.stat(incoming)) {

@@ -1,7 +1,7 @@
 /** Decides which of a folder's files have fully arrived. */
 import { setTimeout as sleep } from "node:timers/promises";
-import { type OpenArrival, recordSeen, withdraw } from "../../ledger/arrivals.ts";
-import { leftFiles } from "../../ledger/left-files.ts";
+import { type OpenArrival, recordSeen, rejectLost, withdraw } from "../../ledger/arrivals.ts";
+import { inheritLeft, leftFiles } from "../../ledger/left-files.ts";
 import type { Run } from "../../ledger/run.ts";
 import { isSameStamp, type Stamp } from "../../servers/server.ts";
 import { type Feed, patienceOf } from "../../settings/feed.ts";
@@ -29,18 +29,16 @@ export async function findReady(run: Run, folder: Folder, known: Map<string, Ope
   const { feed } = folder;
   const { sql } = run.database;
   const listedAt = Date.now();
-  const [listing, left] = await Promise.all([
-    listFolder(folder),
-    leftFiles(sql, feed.name, folder.location, FILE_JOBS.flatMap((job) => run.settings.feedNames(job))),
-  ]);
+  const allFeeds = FILE_JOBS.flatMap((job) => run.settings.feedNames(job));
+  const [listing, left] = await Promise.all([listFolder(folder), leftFiles(sql, feed.name, folder.location, allFeeds)]);
   const present = listing.candidates.map((file) => ({ ...file, name: printable(file.name) }))
     .filter((file) => !isUnchanged(left.get(file.name), file));
+  if (feed.after === "leave" && left.size === 0) await inheritLeft(sql, feed.name, folder.location, present, allFeeds);
   // The ledger was read first, so a row with no file in the listing can only mean that the file has gone.
   const names = new Set(present.map(({ name }) => name));
-  await withdraw(
-    sql,
-    [...known.values()].filter(({ name, isTaken }) => listing.isComplete && !isTaken && !names.has(name)),
-  );
+  const gone = [...known.values()].filter(({ name, isTaken }) => listing.isComplete && !isTaken && !names.has(name));
+  const lost = await rejectLost(run, gone);
+  await withdraw(sql, gone);
 
   const files = present.filter(({ name }) => !known.get(name)?.isTaken && !known.get(name)?.isKept).map(
     (file): Watched => {
@@ -70,6 +68,7 @@ export async function findReady(run: Run, folder: Folder, known: Map<string, Ope
       reason: file.reason!,
       isNews: isNews(file),
     })),
+    lost,
     unmatched: [...await overlookedSubfolders(folder, listing), ...listing.unmatched],
     faults: listing.faults,
   };

@@ -17,3 +17,6 @@ create table filehub_unanswered_parts (
 alter table filehub_postings add column begun_at timestamptz not null default now();
 
 update filehub_postings set begun_at = attempted_at;
+
+-- A run has claimed the file, and has not seen it on the server since. A mailbox may have removed it meanwhile.
+alter table filehub_arrivals add column is_being_read boolean not null default false;
