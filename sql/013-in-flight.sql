@@ -18,5 +18,9 @@ alter table filehub_postings add column begun_at timestamptz not null default no
 
 update filehub_postings set begun_at = attempted_at;
 
+create index filehub_left_files_by_name on filehub_left_files (name);
+drop index filehub_timesheet_batches_by_name;
+create index filehub_timesheet_batches_by_feed on filehub_timesheet_batches (feed, id);
+
 -- A run has claimed the file, and has not seen it on the server since. A mailbox may have removed it meanwhile.
 alter table filehub_arrivals add column is_being_read boolean not null default false;

@@ -35,7 +35,7 @@ export class HttpDestination implements Destination {
     signal?.addEventListener("abort", () => setTimeout(() => this.#cutOff.abort(), GRACE_MS).unref());
   }
 
-  /** Throws `Unanswered` if any attempt may have arrived, whatever fault ended the later ones. */
+  /** Throws `Unanswered` if any attempt may have arrived, whatever the later ones were told. */
   async send(message: Message): Promise<void> {
     let mayHaveArrived = false;
     const attempt = (): Promise<void> =>
@@ -44,7 +44,7 @@ export class HttpDestination implements Destination {
         throw error;
       });
     await this.pace.run(this.service.retries, attempt).catch((error) => {
-      throw mayHaveArrived && !(error instanceof Refusal) ? new Unanswered(reasonOf(error), error.notBefore) : error;
+      throw mayHaveArrived ? new Unanswered(reasonOf(error), error.notBefore) : error;
     });
   }
 
@@ -70,6 +70,9 @@ export class HttpDestination implements Destination {
     }
     if (!answer.ok) throw await answer.failure();
     const objection = await objectionIn(await answer.text(), success);
+    if (answer.isCutShort && success !== false) {
+      throw new Unanswered(`${url.origin} ${await answer.describe()}, and the rest of that answer never came`);
+    }
     if (objection) throw new Error(`${url.origin} ${await answer.describe()}, which is no delivery: ${objection}`);
   }
 }

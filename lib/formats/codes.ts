@@ -3,8 +3,10 @@ import { BadValue } from "./bad-value.ts";
 
 const MAX_CODE_LENGTH = 200;
 /** `4E12` may be a real code, since no spreadsheet writes a number so. */
-const EXPONENT = /^\d(?:[.,]\d+e\+?|e\+)\d+$/i;
-const MONTH = "(?:jan|feb|mar|mrz|apr|ma[iy]|jun|jul|aug|sep|o[ck]t|nov|de[cz])";
+const EXPONENT = /^(?:\d[.,]\d+e|\d{1,3}[.,]\d+e[+-]|\d{1,3}e\+)\d+$/i;
+/** `#REF!` and its like in any language, `#N/A` in the commonest, a column that was too narrow, and LibreOffice's. */
+const ERROR_VALUE = /^(?:#[¡¿]?[\p{Lu}_/0]{3,12}[!?]|#(?:N\/[ABD]|NV|N\/V)|#{3,}|Err:\d{3})$/u;
+const MONTH = "(?:jan|feb|mar|mrz|apr|ma[iy]|jun|jul|aug|sept?|o[ck]t|nov|de[cz])";
 const LIKE_A_DATE = new RegExp(
   String.raw`^(?:\d\d?(?:-|\. )${MONTH}(?:-\d\d)?|${MONTH}[- ]\d\d|\d\d?([/.])\d\d?\1(?:19|20)\d\d)$`,
   "i",
@@ -14,6 +16,7 @@ const LIKE_A_DATE = new RegExp(
 export function readCode(text: string, what: string): string | BadValue {
   if (text === "") return new BadValue(`is empty, but needs ${what}`);
   if (/\p{Cc}/u.test(text)) return new BadValue("holds a line break or a control character");
+  if (ERROR_VALUE.test(text)) return new BadValue(`is not ${what}, but a spreadsheet's error; correct that cell`);
   if (!EXPONENT.test(text)) return withinLength(text, MAX_CODE_LENGTH);
   return new BadValue(
     `is not ${what}: a spreadsheet has cut its digits; format the column as text, and export the file again`,

@@ -5,7 +5,7 @@ import type { Findings, PlacedRecord } from "./format.ts";
 import { type Layout, mapperError, type Source, type SourceRecord } from "./mapper.ts";
 
 /** What a template or `String` makes of a value that is not there. */
-const MISSING_VALUE = /(?<![A-Za-z])(?:undefined|NaN|Invalid Date|\[object \w+\])(?![A-Za-z])/;
+const MISSING_VALUE = /(?<![A-Za-z])(?:undefined|NaN|Invalid Date|\[object \w+\])(?![A-Za-z])|^null$/;
 
 export type TextReader = (record: PlacedRecord) => string | BadValue;
 

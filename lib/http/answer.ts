@@ -28,6 +28,8 @@ export class Unanswered extends Unavailable {}
 export class Answer implements Disposable {
   readonly status: number;
   readonly headers: IncomingHttpHeaders;
+  /** Set by `text`, if the body broke off. */
+  isCutShort = false;
   #text?: Promise<string>;
 
   constructor(readonly request: Request, private readonly response: IncomingMessage) {
@@ -94,7 +96,7 @@ export class Answer implements Disposable {
         if ((size += chunk.length) > MAX_TEXT_BYTES) break;
       }
     } catch {
-      // The status has said what matters.
+      this.isCutShort = true;
     } finally {
       clearTimeout(timer);
     }

@@ -4,6 +4,7 @@ import { asJson } from "../database/json.ts";
 import type { Stamp } from "../servers/server.ts";
 import type { Marker } from "./arrivals.ts";
 import { countClosed } from "./counts.ts";
+import type { Heir } from "./left-files.ts";
 import type { Run } from "./run.ts";
 
 /** Far longer than any sender holds a file open. */
@@ -71,9 +72,15 @@ export async function decidedFiles(run: Run, ids: string[]): Promise<DecidedFile
 
 /**
  * The delivered files that are due for another look: at each poll for their first `seconds` in `processed`, and then
- * whenever their time there has doubled. Only a poll with no fault counts as a look.
+ * whenever their time there has doubled. Only a poll with no fault counts as a look. Those of a feed that has left
+ * the settings are included, since it may have been renamed.
  */
-export function dueForAnotherLook(sql: Sql, feed: string, seconds: number): Promise<StoredFile[]> {
+export function dueForAnotherLook(
+  sql: Sql,
+  { feed, allFeeds }: Heir,
+  processed: string,
+  seconds: number,
+): Promise<StoredFile[]> {
   return sql<StoredFile[]>`
     with last as (
       select coalesce(max(last_success_at), now()) as look from filehub_feeds where name = ${feed}
@@ -85,8 +92,8 @@ export function dueForAnotherLook(sql: Sql, feed: string, seconds: number): Prom
     )
     select distinct on (archived_path) files.* from spans, lateral (
       select ${storedColumns(sql)}, archived_path from filehub_arrivals a
-      where closed_at > since and closed_at <= until and feed || '' = ${feed} and outcome = 'processed'
-        and archived_path is not null
+      where closed_at > since and closed_at <= until and outcome = 'processed' and archived_path is not null
+        and (feed = ${feed} or feed <> all (${allFeeds}::text[]) and starts_with(archived_path, ${processed}))
       offset 0
     ) files
     order by archived_path, id desc`;

@@ -2,7 +2,6 @@
 import type { Sql } from "../database/database.ts";
 import { asJson } from "../database/json.ts";
 import type { Stamp } from "../servers/server.ts";
-import { countClosed } from "./counts.ts";
 import type { Run } from "./run.ts";
 
 export interface Marker {
@@ -95,8 +94,7 @@ export async function recordSeen(sql: Sql, feed: string, files: SeenFile[]): Pro
 /** Says why files that are ready were not taken. Fetching one ahead does not count as an attempt at it. */
 export async function recordWaiting(run: Run, feed: string, files: { name: string }[], reason: string): Promise<void> {
   await run.database.sql`
-    update filehub_arrivals
-    set reason = ${reason}, claimed_by = null, claims = claims - num_nonnulls(claimed_by), is_being_read = false
+    update filehub_arrivals set reason = ${reason}, claimed_by = null, claims = claims - num_nonnulls(claimed_by)
     where feed = ${feed} and name = any (${files.map(({ name }) => name)}::text[]) and closed_at is null
       and outcome = 'waiting' and (claimed_by is null or claimed_by = ${run.id})`;
 }
@@ -143,24 +141,4 @@ export async function withdraw(sql: Sql, arrivals: { id: string }[], runId?: str
     set outcome = 'withdrawn', reason = 'It left the folder before it was delivered', claimed_by = null,
       decided_at = now(), closed_at = now()
     where id in (select id from gone where was_handled)`;
-}
-
-/** Rejects those of the missing files whose last download never ended, and returns them. There is nothing to archive. */
-export async function rejectLost(run: Run, missing: { id: string }[]): Promise<{ name: string; reason: string }[]> {
-  if (missing.length === 0) return [];
-  const report =
-    "The file left the folder while it was being downloaded, and no copy of it is left. Please send it again.";
-  return await run.database.sql<{ name: string; reason: string }[]>`
-    with closed as (
-      update filehub_arrivals
-      set outcome = 'rejected', reason = ${report}, report = ${report}, decided_at = now(), closed_at = now()
-      where id = any (array(
-        select id from filehub_arrivals
-        where id = any (${missing.map(({ id }) => id)}::bigint[])
-          and is_being_read and decided_at is null and not is_kept and claimed_by is null
-        for no key update skip locked
-      ))
-      returning feed, name, reason, outcome
-    ), counted as (${countClosed(run)})
-    select name, reason from closed`;
 }

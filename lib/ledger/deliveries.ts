@@ -65,6 +65,10 @@ export function deliveredFiles(sql: Sql): Fragment {
   return sql`(select id, feed, name, decided_at from filehub_arrivals where outcome = 'processed')`;
 }
 
+export function rejectedFiles(sql: Sql): Fragment {
+  return sql`(select id, feed, decided_at from filehub_arrivals where outcome = 'rejected')`;
+}
+
 export function openProblems(sql: Sql): Fragment {
   return sql`(select id from filehub_arrivals where ${isOpenProblem(sql)})`;
 }

@@ -1,7 +1,7 @@
 /** What the ledger remembers of files that stay where they were: on a server that we leave alone, or at a URL. */
 import type { Sql } from "../database/database.ts";
 import { asJson } from "../database/json.ts";
-import { log } from "../log.ts";
+import { isOpenProblem } from "./files.ts";
 
 export interface LeftFile {
   name: string;
@@ -11,44 +11,57 @@ export interface LeftFile {
   sha256: string | null;
 }
 
-/** A feed that has none takes over those of a feed on the same folder that is no longer among `feeds`. */
-export async function leftFiles(
-  sql: Sql,
-  feed: string,
-  location: string,
-  feeds: string[],
-): Promise<Map<string, Omit<LeftFile, "sha256">>> {
+/** A feed, and what shows whether it is an earlier one under a new name. */
+export interface Heir {
+  feed: string;
+  location: string;
+  formerly?: string | false;
+  /** A feed that is still in the settings has not been renamed. */
+  allFeeds: string[];
+}
+
+/**
+ * First takes over the files of the feed that `formerly` names or, for a feed that has none, of one on the same folder.
+ * Their times hold only for the same folder. Open problems are forgotten, so that they come up under the new name.
+ */
+export async function leftFiles(sql: Sql, heir: Heir): Promise<Map<string, Omit<LeftFile, "sha256">>> {
+  const { feed, location, formerly, allFeeds } = heir;
+  const ofSameFolder = sql`(
+    select min(feed) from filehub_left_files
+    where location = ${location} and feed <> all (${allFeeds}::text[])
+      and not exists (select from filehub_left_files where feed = ${feed})
+  )`;
   const rows = await sql<LeftFile[]>`
-    with adopted as (
-      update filehub_left_files set feed = ${feed}
-      where not exists (select from filehub_left_files where feed = ${feed}) and location = ${location}
-        and feed = (select min(feed) from filehub_left_files where location = ${location} and feed <> all (${feeds}::text[]))
-      returning name, size, modified_ms
+    with former as (
+      delete from filehub_left_files
+      where feed = ${formerly === undefined ? ofSameFolder : formerly || null} and feed <> all (${allFeeds}::text[])
+      returning *
+    ), adopted as (
+      insert into filehub_left_files (feed, location, name, size, modified_ms, sha256)
+      select ${feed}, ${location}, name, size, case when location = ${location} then modified_ms end, sha256
+      from former f
+      where (f.feed, f.name, f.size) not in (
+        select feed, name, size from filehub_arrivals where outcome = 'rejected' and ${isOpenProblem(sql)}
+      )
+      on conflict do nothing returning name, size, modified_ms
     )
     select name, size::float8, modified_ms::float8 as "modifiedMs"
     from (select name, size, modified_ms from filehub_left_files where feed = ${feed} union all table adopted) files`;
   return new Map(rows.map((row) => [row.name, row]));
 }
 
-/**
- * For a feed that may have a new name and a new address at once. It learns what a feed that is no longer among `feeds`
- * knew of files with these names and sizes. Each is then downloaded once more, and is taken unless it is the same.
- */
-export async function inheritLeft(
+/** By a file's name: a feed that has left the settings, and that took a file of that name and size. */
+export async function formerTakers(
   sql: Sql,
-  feed: string,
-  location: string,
+  { allFeeds }: Heir,
   files: Pick<LeftFile, "name" | "size">[],
-  feeds: string[],
-): Promise<void> {
-  if (files.length === 0) return;
-  const { count } = await sql`
-    insert into filehub_left_files (feed, location, name, size, sha256)
-    select ${feed}, ${location}, name, size, sha256
+): Promise<Map<string, string>> {
+  if (files.length === 0) return new Map();
+  const rows = await sql`
+    select name, feed
     from filehub_left_files join jsonb_to_recordset(${asJson(sql, files)}) f (name text, size bigint) using (name, size)
-    where feed <> all (${feeds}::text[])
-    order by name on conflict do nothing`;
-  if (count > 0) log.warn("Files that a former feed has taken are not taken again", { feed, files: count });
+    where feed <> all (${allFeeds}::text[])`;
+  return new Map(rows.map(({ name, feed }) => [name, feed]));
 }
 
 export async function recordLeft(sql: Sql, feed: string, location: string, files: LeftFile[]): Promise<void> {

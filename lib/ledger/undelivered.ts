@@ -22,7 +22,6 @@ export async function recordUndelivered(run: Run, file: Undelivered): Promise<bo
     update filehub_arrivals
     set outcome = ${file.outcome}, reason = ${file.reason}, report = ${file.report ?? null},
       sha256 = coalesce(${file.sha256 ?? null}, sha256), looks_unfinished = ${file.looksUnfinished ?? false},
-      is_being_read = ${file.outcome === "failed" && !file.sha256},
       decided_at = case when ${isRejected} then clock_timestamp() end,
       claimed_by = case when ${isRejected} then claimed_by end
     where id = ${file.id} and claimed_by = ${run.id} and decided_at is null`;

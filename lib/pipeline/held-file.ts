@@ -19,7 +19,7 @@ export class HeldFile extends UnwrappedUpload implements IncomingFile {
   /** Ends once the download has, and the ledger holds the file if the server no longer does. */
   readonly secured: Promise<void>;
 
-  private constructor({ run, feed }: FeedPoll, readonly found: ReadyFile & Claim, download: Download) {
+  private constructor({ run, feed }: FeedPoll, readonly found: ReadyFile & Claim, readonly download: Download) {
     super(found.name, download.copy, wrapperKeys(feed, run.settings));
     this.id = found.id;
     this.key = found.key;
@@ -27,7 +27,7 @@ export class HeldFile extends UnwrappedUpload implements IncomingFile {
     this.runId = run.id;
     const copy = this.copy = download.copy;
     const keep = async (): Promise<void> => {
-      if (download.isOnlyCopy) await keepCopy(run.database, found.id, await copy.content);
+      if (download.isStillThere === false) await keepCopy(run.database, found.id, await copy.content);
     };
     this.secured = awaitedLater(copy.done.then(keep, () => {}));
   }

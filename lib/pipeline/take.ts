@@ -3,6 +3,7 @@ import { addAbortListener } from "node:events";
 import pLimit, { type LimitFunction } from "p-limit";
 import pMap from "p-map";
 import { claim, recordWaiting } from "../ledger/arrivals.ts";
+import { recordStillThere } from "../ledger/lost-files.ts";
 import { awaitedLater } from "../promises.ts";
 import type { ReadyFile } from "../sources/source.ts";
 import { deliverFiles } from "./deliver.ts";
@@ -80,6 +81,7 @@ async function takeGroup(poll: FeedPoll, group: ReadyFile[], turn: Turn): Promis
     files.push(resources.use(await HeldFile.fetch(poll, { ...file, ...claims.get(file.name)! })));
   }
   resources.use(addAbortListener(run.signal, stopDownloads));
+  resources.defer(() => recordStillThere(run, files.filter(({ download }) => download.isStillThere)));
   // A file that only we have must be in the ledger before our copy goes, whatever else fails.
   resources.defer(async () => void await secure(files.filter(({ copy }) => copy.isWhole)));
 

@@ -1,12 +1,14 @@
 import type { Content } from "../formats/content.ts";
 import { reasonOf } from "../errors.ts";
 import { FtpSession } from "./ftp-session.ts";
-import { type Connection, type Entry, NotBegun, type Stamp } from "./server.ts";
+import { BrokenOff, type Connection, type Entry, NotBegun, type Stamp } from "./server.ts";
 import { Stamps } from "./stamps.ts";
 
 const MAX_SESSIONS = 4;
 /** A login costs about as many round trips as this many operations. */
 const WAITING_PER_SESSION = 4;
+/** The replies that end a transfer which had begun. */
+const TRANSFER_FAILED = [426, 451];
 
 /** An FTP login does one thing at a time, so further ones are added while work waits, until the server refuses one. */
 export class FtpConnection implements Connection {
@@ -35,7 +37,9 @@ export class FtpConnection implements Connection {
   }
 
   read(path: string, _size: number, take: (chunk: Uint8Array) => void): Promise<void> {
-    return this.use((session) => session.read(path, take));
+    return this.use((session) => session.read(path, take)).catch((cause) => {
+      throw TRANSFER_FAILED.includes(cause.code) ? new BrokenOff(cause.message, { cause }) : cause;
+    });
   }
 
   write(path: string, content: Content): Promise<void> {

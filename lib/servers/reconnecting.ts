@@ -42,17 +42,17 @@ export class ReconnectingServer implements Server {
   read(path: string, size: number, take: (chunk: Uint8Array) => void): Promise<void> {
     let [taken, attempts] = [0, 0];
     function resume(connection: Connection, path: string): Promise<void> {
+      const isRepeat = attempts++ > 0;
       let position = 0;
-      attempts++;
       return connection.read(path, size, (chunk) => {
         position += chunk.length;
         if (position > taken) take(chunk.subarray(taken - position));
         taken = Math.max(taken, position);
+      }).catch((cause) => {
+        throw isRepeat && !(cause instanceof NotBegun) ? new BrokenOff(reasonOf(cause), { cause }) : cause;
       });
     }
-    return this.progress(this.repeatable("download", path, resume)).catch((error) => {
-      throw attempts > 1 ? new BrokenOff(error.message, { cause: error.cause }) : error;
-    });
+    return this.progress(this.repeatable("download", path, resume));
   }
 
   write(path: string, content: Content, options?: Durability): Promise<void> {

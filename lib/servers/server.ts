@@ -61,7 +61,7 @@ export class PartialListing extends Error {
 /** The connection broke before the operation was sent, so any operation may be tried again. */
 export class NotBegun extends Error {}
 
-/** The connection broke during a download, and the next attempt failed too. */
+/** A download failed after the file had been opened. */
 export class BrokenOff extends Error {}
 
 /** How long a server may stay silent before its connection counts as broken. */

@@ -4,7 +4,7 @@ import pLimit from "p-limit";
 import pMap from "p-map";
 import { chunksOf, type Content } from "../formats/content.ts";
 import { awaitedLater } from "../promises.ts";
-import type { Connection, Durability, Entry, Stamp } from "./server.ts";
+import { BrokenOff, type Connection, type Durability, type Entry, type Stamp } from "./server.ts";
 import { END_OF_FILE, type Send, type SftpChannel, statusOf } from "./sftp-channel.ts";
 import { ask, readFolder } from "./sftp-listing.ts";
 import { freeAnswer, offersFsync, type Range, readInPlace, readLimitOf } from "./sftp-packets.ts";
@@ -53,7 +53,7 @@ export class SftpConnection implements Connection {
           const read = (): Promise<Buffer> => this.readRange(range);
           reads.push(awaitedLater(size > SMALL_READ_BYTES ? this.largeReads(read) : read()));
         }
-        const chunk = await reads.shift()!;
+        const chunk = await reads.shift()!.catch((cause) => Promise.reject(new BrokenOff(cause.message, { cause })));
         if (chunk.length > 0) take(chunk);
         if (chunk.length < readBytes) return;
         freeAnswer(chunk);

@@ -49,8 +49,8 @@ export interface ReadyFile extends Stamp, Pick<SeenFile, "name"> {
 
 export interface Download {
   copy: LocalCopy;
-  /** Set by the time that the copy is whole, if the server removed the file as it was read. */
-  isOnlyCopy?: boolean;
+  /** Whether the server still had the file afterwards. Set by the time that the copy ends, if the server was asked. */
+  isStillThere?: boolean;
 }
 
 export interface FinishedFile extends DecidedFile {

@@ -1,7 +1,8 @@
 /** The faults that lie between a file's entries, or between an entry and today. Each check adds to their problems. */
-import { describePlace } from "../errors.ts";
-import { addDays, daysBetween } from "./days.ts";
+import { describePlace, Rejection } from "../errors.ts";
+import { addDays, daysBetween, type Period } from "./days.ts";
 import type { Entry } from "./entries.ts";
+import { dateInOtherYear } from "./file-names.ts";
 import { fitsInDay, MAX_DAILY_HOURS, sumOf } from "./hours.ts";
 import { byDay, bySite } from "./row.ts";
 import type { Rules } from "./rules.ts";
@@ -26,6 +27,14 @@ export function checkEntries(entries: Entry[], rules: Rules): void {
     }
     rows.forEach(withholdTogether);
   }
+}
+
+export function assertYear(fileName: string, period: Period, { today }: Rules): void {
+  const named = dateInOtherYear(fileName, period, today);
+  if (!named) return;
+  throw new Rejection(
+    `The file's name says ${named}, but its rows begin on ${period.first}; correct the year in one or the other`,
+  );
 }
 
 export function refuse(entries: Entry[], message: string): void {

@@ -31,11 +31,12 @@ export async function compare(checked: CheckedFile, history: History, sql: Sql):
 
   const released = overlap.withheld.releasedBy(rows);
   const releasing = new Set(released.values());
+  const standsAlone = overlap.repeated.size + releasing.size === 0;
   const corrections = findCorrections(changed, {
     history,
     overlap,
     releasing,
-    misdated: misdatedRows({ feed: feed.name, fileName: file.name }, changed, overlap, history),
+    misdated: misdatedRows({ feed: feed.name, fileName: file.name, standsAlone }, changed, overlap, history),
     allowsSecondReports: feed.second_reports,
   });
   if (refuseLongDays(timesheet, changed, corrections, history)) {

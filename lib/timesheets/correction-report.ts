@@ -6,7 +6,7 @@ import { describeFault, describeRow, MAX_LISTED, NOTHING_PUBLISHED } from "./rep
 
 const MAX_NAMED_ROWS = 5;
 const BOTH_DAYS =
-  "Vendor: if both days were worked, send the file with both rows, or send the new rows alone under a new name.";
+  "Vendor: if both days were worked, send the file with both rows, or send the new rows alone under a name of their own.";
 
 type DoubtedCorrection = Correction & { doubt?: string };
 

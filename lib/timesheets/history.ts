@@ -36,6 +36,8 @@ export interface WithheldRow extends Row {
 
 export class History {
   readonly publications: Publication[] = [];
+  /** Whether the feed has lately had a file quarantined for its own faults. */
+  hasQuarantined = false;
   /** By date and contractor: every revision, the oldest first. */
   private readonly days = new Map<string, Map<string, PublishedRow[]>>();
 

@@ -1,15 +1,19 @@
 /** Reads from the ledger what some files must be compared with. */
 import type { Sql } from "../database/database.ts";
+import { rejectedFiles } from "../ledger/deliveries.ts";
 import type { CheckedFile } from "./compare.ts";
 import { daysOf, type Period } from "./days.ts";
+import { dateNear, digitsOf, isCalledCorrection } from "./file-names.ts";
 import { History, type Publication, type WithheldRow } from "./history.ts";
 import { isOurs, type Ledger, type Scope } from "./ledger.ts";
-import { isDated, originalName } from "./misdated.ts";
 import { Contested } from "./reserve.ts";
 import type { Row } from "./row.ts";
 
 /** The files' own days, then those of the files that they overlap, then those of the corrections of these. */
 const ROUNDS = 3;
+/** How many of a feed's latest files are searched for the same date in their names, and for what a "correction" repeats. */
+const [MAX_NAMES, MAX_CORRECTED] = [1000, 20];
+const QUARANTINE_DAYS = 14;
 
 interface StoredRow extends Row {
   id: number;
@@ -33,12 +37,13 @@ export async function loadHistory({ sql, scope }: Ledger, files: CheckedFile[]):
   }
 
   let periods: Period[] = timesheets.map(({ period }) => period);
-  const datedNames = files.filter(({ file }, at) => isDated(file.name, periods[at]))
-    .flatMap(({ file }) => [...new Set([file.name, originalName(file.name)])]);
-  const [withheld, ofNamesakes] = await Promise.all([
+  const callsCorrection = files.some(({ file }) => isCalledCorrection(file.name));
+  const [withheld, ofNamesakes, isLately] = await Promise.all([
     withheldIn(sql, scope, periods),
-    periodsOf(sql, scope, datedNames),
+    periodsOfNamesakes(sql, scope, files, callsCorrection),
+    callsCorrection && hasQuarantined(sql, scope),
   ]);
+  history.hasQuarantined = isLately;
   periods.push(...ofNamesakes);
   for (let round = 0; round < ROUNDS; round++) {
     const dates = [...new Set(periods.flatMap(daysOf)).difference(loaded)];
@@ -69,13 +74,31 @@ function rowsOn(sql: Sql, scope: Scope, dates: string[], contractors: string[]):
     order by r.batch_id, r.number_in_day`;
 }
 
-/** Two files of each name are enough to show that the name is no single report's. */
-function periodsOf(sql: Sql, { feed }: Scope, fileNames: string[]): Promise<Period[]> {
-  return sql<Period[]>`
-    select to_char(first_date, 'YYYY-MM-DD') as first, to_char(last_date, 'YYYY-MM-DD') as last
-    from unnest(${fileNames}::text[]) n (name), lateral (
-      select * from filehub_timesheet_batches where file_name = n.name and feed = ${feed} order by id desc limit 2
-    ) latest`;
+/** Those of the feed's latest files whose names may make them earlier versions of these. */
+async function periodsOfNamesakes(
+  sql: Sql,
+  { feed }: Scope,
+  files: CheckedFile[],
+  withLatest: boolean,
+): Promise<Period[]> {
+  const dates = [...new Set(files.flatMap(({ file, timesheet }) => dateNear(file.name, timesheet.period) ?? []))];
+  if (dates.length === 0 && !withLatest) return [];
+  const latest = await sql<(Period & { fileName: string })[]>`
+    select file_name as "fileName", to_char(first_date, 'YYYY-MM-DD') as first, to_char(last_date, 'YYYY-MM-DD') as last
+    from filehub_timesheet_batches where feed = ${feed} order by id desc limit ${MAX_NAMES}`;
+  return latest.filter(({ fileName }, rank) => {
+    const digits = digitsOf(fileName);
+    return (withLatest && rank < MAX_CORRECTED) || dates.some((date) => digits.includes(date));
+  });
+}
+
+async function hasQuarantined(sql: Sql, { feed }: Scope): Promise<boolean> {
+  const { count } = await sql`
+    select from ${rejectedFiles(sql)} rejected
+    where feed = ${feed} and decided_at > now() - make_interval(days => ${QUARANTINE_DAYS})
+      and id not in (select arrival_id from filehub_timesheet_corrections)
+    limit 1`;
+  return count > 0;
 }
 
 function withheldIn(sql: Sql, scope: Scope, periods: Period[]): Promise<StoredRow[]> {

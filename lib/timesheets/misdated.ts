@@ -1,60 +1,52 @@
 /** Rows that a file may have moved to days that no earlier version covered. They are never taken back unasked. */
-import { basename } from "node:path/posix";
-import { addDays, covers, daysBetween, daysOf, type Period } from "./days.ts";
+import { covers, daysBetween, type Period } from "./days.ts";
+import { dateIn, dateNear, digitsOf, isCalledCorrection, isCalledVersion } from "./file-names.ts";
 import { type History, type Publication, type PublishedRow, stands } from "./history.ts";
 import type { Overlap } from "./overlap.ts";
-import { type Row, siteKey } from "./row.ts";
+import type { Row } from "./row.ts";
 
 const WEEK = 7;
-const REVISION_MARK =
-  /[-_. ]*(correct[a-z]*|fix(ed)?|amended|revised|updated|resen[dt]|(v|rev)\d{1,2}|\(\d\))(?=\.\w+$)/i;
 
-type Origin = Pick<Publication, "feed" | "fileName">;
-
-/** A name with a date near its period stands for one report, while `export.csv` may be the name of every day's. */
-export function isDated(fileName: string, { first, last }: Period): boolean {
-  return namesDayOf(fileName, { first: addDays(first, -WEEK), last: addDays(last, WEEK) });
-}
-
-/** "hours-2024-01-15.csv" for "hours-2024-01-15-corrected.csv". */
-export function originalName(fileName: string): string {
-  return fileName.replace(REVISION_MARK, "");
+interface Arrival extends Pick<Publication, "feed" | "fileName"> {
+  /** It neither repeats nor releases a row of another file. */
+  standsAlone: boolean;
 }
 
 /** The published rows that the file's `changed` rows may replace, although they lie outside its period. */
-export function misdatedRows(file: Origin, changed: Row[], overlap: Overlap, history: History): PublishedRow[] {
+export function misdatedRows(file: Arrival, changed: Row[], overlap: Overlap, history: History): PublishedRow[] {
   // Whoever works on only one weekday loses it and gains it in a rolling week.
   const dates = new Set(changed.map(({ date }) => date));
   const swapped = overlap.unexplained(changed)
     .filter((row) => !dates.values().some((date) => daysBetween(row.date, date) === WEEK));
-  return [...new Set([...swapped, ...rowsOfNamesake(file, changed, overlap.period, history)])]
-    .filter(({ date }) => !covers(overlap.period, date));
+  const redated = namesakesOf(file, overlap.period, history).map(({ rows }) => rows.filter(stands))
+    .findLast((rows) => isMostlyAmong(changed, rows)) ?? [];
+  return [...new Set([...swapped, ...redated])].filter(({ date }) => !covers(overlap.period, date));
 }
 
-/** The rows of the one earlier file of this name or its original, if most of the new rows are the same but for their dates. */
-function rowsOfNamesake({ feed, fileName }: Origin, changed: Row[], period: Period, history: History): PublishedRow[] {
-  const named = (name: string): Publication[] =>
-    history.publications.filter((other) => other.fileName === name && other.feed === feed);
-  const originals = originalName(fileName) === fileName ? [] : named(originalName(fileName));
-  const [earlier, another] = originals.length > 0 ? originals : named(fileName);
-  if (!earlier || another || !isDated(fileName, period)) return [];
-  // A later day under the same name may simply be the week's next.
-  const isNowRight = namesDayOf(fileName, period) && !namesDayOf(fileName, earlier);
-  if (originals.length === 0 && !isNowRight && period.first >= earlier.first) return [];
-  const rows = earlier.rows.filter(stands);
-  const work = new Set(rows.map(workOf));
-  return changed.filter((row) => work.has(workOf(row))).length > changed.length / 2 ? rows : [];
+/** The earlier files of which this one may be a later version, to judge by their names. The oldest is first. */
+function namesakesOf({ feed, fileName, standsAlone }: Arrival, period: Period, history: History): Publication[] {
+  const own = history.publications.filter((other) => other.feed === feed);
+  const date = dateNear(fileName, period);
+  const ofDate = date ? own.filter((other) => digitsOf(other.fileName).includes(date)) : [];
+  const ofName = ofDate.filter((other) => other.fileName === fileName);
+
+  // A later day under the same date may simply be the week's next, and is sure to be once there have been several.
+  const [only, another] = ofName.length > 0 ? ofName : ofDate;
+  const isPutRight = only && !another && (
+    (dateIn(fileName, period) && !dateIn(fileName, only)) || (only.fileName === fileName && period.first < only.first)
+  );
+  const versions = ofDate.filter((other) => isCalledVersion(fileName, other.fileName));
+  // After a quarantine, a correction is most likely of the file that was never published.
+  const corrected = isCalledCorrection(fileName) && !history.hasQuarantined
+    ? own.filter((other) => isCalledCorrection(fileName, other.fileName))
+    : [];
+  const inOrder = (publications: Publication[]): Publication[] =>
+    publications.toSorted((a, b) => Number(a.arrivalId) - Number(b.arrivalId));
+  return [...standsAlone ? [...inOrder(corrected), ...inOrder(versions)] : [], ...isPutRight ? [only] : []];
 }
 
-function namesDayOf(fileName: string, period: Period): boolean {
-  const digits = basename(fileName).replace(/\D/g, "");
-  return digits.length >= 6 && daysOf(period).some((date) => {
-    const [year, month, day] = date.split("-");
-    const forms = [year, year.slice(2)].flatMap((year) => [year + month + day, day + month + year, month + day + year]);
-    return forms.some((form) => digits.includes(form));
-  });
-}
-
-function workOf({ contractor, site, hours }: Row): string {
-  return JSON.stringify([contractor, siteKey(site), hours]);
+function isMostlyAmong(rows: Row[], others: Row[]): boolean {
+  const workOf = ({ contractor, hours }: Row): string => `${hours} ${contractor}`;
+  const work = new Set(others.map(workOf));
+  return rows.filter((row) => work.has(workOf(row))).length > rows.length / 2;
 }

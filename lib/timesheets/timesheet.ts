@@ -4,7 +4,7 @@ import type { Document } from "../formats/content.ts";
 import { Decimal } from "../formats/decimal.ts";
 import type { Upload } from "../pipeline/job.ts";
 import { counted, grouped } from "../text.ts";
-import { checkEntries } from "./checks.ts";
+import { assertYear, checkEntries } from "./checks.ts";
 import type { Period } from "./days.ts";
 import { type Entry, EntryReader } from "./entries.ts";
 import { sumOf } from "./hours.ts";
@@ -28,7 +28,9 @@ export class Timesheet implements Faults {
   /** Throws a `Rejection` unless the file's valid rows may be published. */
   static read(upload: Upload, rules: Rules): Promise<Timesheet> {
     return Timesheet.readParts(upload, rules)
-      .then((parts) => parts.length === 1 ? parts[0] : Timesheet.joined(parts, rules)).catch(withNextSteps);
+      .then((parts) => parts.length === 1 ? parts[0] : Timesheet.joined(parts, rules))
+      .then((whole) => (assertYear(upload.name, whole.period, rules), whole))
+      .catch(withNextSteps);
   }
 
   private static async readParts(upload: Upload, rules: Rules): Promise<Timesheet[]> {

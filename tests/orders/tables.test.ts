@@ -22,10 +22,14 @@ async function load(code) {
 }
 
 Deno.test("a code that a spreadsheet has cut is refused, and one that it may have made a date is reported", async () => {
-  for (const code of ["1.23457E+11", '"1,23457E+11"', "4E+12", "1.2345678e7"]) {
+  for (const code of ["1.23457E+11", '"1,23457E+11"', "4E+12", "1.2345678e7", "40.0638E+11", "1.5E-05"]) {
     assert.match(await reportOf(greenfield, csv(`${code},2027-01-05,S,x,1,1`)), /order_id: .* has cut its digits/);
     assert.match(await reportOf(greenfield, csv(`A,2027-01-05,${code},x,1,1`)), /sku: .* has cut its digits/);
   }
+  for (const code of ["#REF!", "#N/A", "#NAME?", "#DIV/0!", "#BEZUG!", "#NV", "#####", "Err:502"]) {
+    assert.match(await reportOf(greenfield, csv(`${code},2027-01-05,S,x,1,1`)), /order_id: .* a spreadsheet's error/);
+  }
+  assert.equal((await read(greenfield, csv("#1001,2027-01-05,#REF,x,1,1"))).orders[0].orderId, "#1001");
   const { orders, report } = await read(greenfield, csv("A,2027-01-05,01-Mar,x,1,1", "A,2027-01-05,4E12,x,1,1"));
   assert.deepEqual(orders[0].lines.map(({ sku }) => sku), ["01-Mar", "4E12"]);
   assert.match(report, /^line 2, column sku: "01-Mar" looks like a code that a spreadsheet has turned into a date.*$/);

@@ -121,6 +121,19 @@ Deno.test("arrivals", async (t) => {
     assert.deepEqual(await desk.outcomes(), { "GF_resumed.csv": "waiting" });
   });
 
+  await t.step("so is one whose marker came too early, though its feed has been renamed", async () => {
+    desk.reset({ a: marked });
+    hub.upload("in/GF_1.csv", greenfieldOrder("early"), 60);
+    hub.upload("in/GF_1.ok", "", 50);
+    await desk.poll();
+    appendFileSync(`${hub.drop}/processed/GF_1.csv`, greenfieldOrder("after the marker").replace(/.*\n/, ""));
+    desk.configure({ renamed: marked });
+    assert.match((await desk.poll()).files[0].reason, /too young/);
+    await desk.pass(600);
+    await desk.poll();
+    assert.equal(await desk.totalOf("after the marker"), "582.00");
+  });
+
   await t.step("a table with no marker is not deleted while its upload may go on", async () => {
     const deleting = { min_age: 30, after: "delete", archive: { server: "vault" } };
     desk.reset({ a: { ...greenfield, ...deleting }, b: { ...harbor, ...deleting } });
@@ -212,6 +225,7 @@ Deno.test("arrivals", async (t) => {
     const cut = (take) => (half(take), rmSync(`${hub.drop}/in/GF_1.csv`), Promise.reject(new Error("cut")));
     const ways = {
       "a broken download": () => (desk.habits.read = (_real, _path, _size, take) => cut(take), desk.poll()),
+      "an empty download": () => (desk.habits.read = () => Deno.remove(`${hub.drop}/in/GF_1.csv`), desk.poll()),
       "a kill": async () => {
         const dead = { id: crypto.randomUUID(), database: { sql: desk.sql } };
         const [file] = await desk.sql`select feed, name, size, modified_ms as "modifiedMs" from filehub_arrivals
@@ -233,13 +247,17 @@ Deno.test("arrivals", async (t) => {
     }
   });
 
-  await t.step("a file that is renamed once it has stopped growing is not reported as lost", async () => {
-    desk.reset({ a: greenfield });
-    hub.upload("in/GF_1.csv", greenfieldOrder("renamed"), HOUR);
-    desk.habits.read = async (real) => (await real(), appendFileSync(`${hub.drop}/in/GF_1.csv`, "\n"));
-    await desk.poll();
-    rmSync(`${hub.drop}/in/GF_1.csv`);
-    assert.deepEqual(await desk.outcomes(), {});
+  await t.step("a file that outlasts its download, and is taken away later, is not reported as lost", async () => {
+    const grow = async (real) => (await real(), appendFileSync(`${hub.drop}/in/GF_1.csv`, "\n"));
+    const deny = () => Promise.reject(new Error("Permission denied"));
+    for (const [read, keys] of [[grow], [deny], [undefined, { mapper: "missing.ts" }]]) {
+      desk.reset({ a: { ...greenfield, ...keys } });
+      hub.upload("in/GF_1.csv", greenfieldOrder("renamed"), HOUR);
+      desk.habits.read = read;
+      await desk.poll();
+      rmSync(`${hub.drop}/in/GF_1.csv`);
+      assert.deepEqual(await desk.outcomes(), {});
+    }
   });
 
   await t.step("a missing pattern is noticed when the address is a variable", async () => {

@@ -205,18 +205,28 @@ Deno.test("through any run of corrections and resends, payroll holds each day's 
   }
 });
 
-Deno.test("so is one whose name is that dated name, and a word that calls it a correction", async () => {
-  const names = {
-    "hours-2024-01-02-corrected.csv": true,
-    "hours-2024-01-02_v2.csv": true,
-    "hours-2024-01-02 (1).csv": true,
-    "hours-2024-01-02-north.csv": false,
-    "hours-2024-01-03-corrected.csv": false,
-  };
-  for (const [fileName, isHeld] of Object.entries(names)) {
+Deno.test("so is one under another name, if that has the same date or calls it a correction", async () => {
+  async function isHeld(first, second, lines = rows("A2 B2")) {
     const payroll = new Payroll({ corrections: "publish" });
-    await payroll.send(rows("A1 B1"), { fileName: "hours-2024-01-02.csv" });
-    const { message } = await payroll.send(rows("A2 B2"), { fileName });
-    assert.equal(/replaces the 8 hours of A/.test(message), isHeld, fileName);
+    await payroll.send(rows("A1 B1"), { fileName: first });
+    return /replaces the 8 hours of A/.test((await payroll.send(lines, { fileName: second })).message);
   }
+  const held = [
+    ["h-2024-01-03.csv", "H_20240103_2.CSV"],
+    ["h-2024-01-02.csv", "h-2024-01-02 (1).csv"],
+    ["h-2024-01-02_v1.csv", "h-2024-01-02_v2.csv"],
+    ["h-2024-01-02.csv", "final-h-2024-01-02.csv"],
+    ["h-2024-01-02.csv", "h-2024-01-03-corrected.csv"],
+    ["week1.csv", "week1_Korrektur2.csv"],
+  ];
+  const newWork = [
+    ["h-2024-01-02.csv", "h-2024-01-03.csv"],
+    ["week-2024-01-02-tue.csv", "week-2024-01-02-wed.csv"],
+    ["h-2024-01-02_v1.csv", "h-2024-01-03_v2.csv"],
+    ["export.csv", "export (1).csv"],
+    ["fixed-term-1.csv", "fixed-term-2.csv"],
+  ];
+  for (const names of held) assert(await isHeld(...names), names.join());
+  for (const names of newWork) assert(!await isHeld(...names), names.join());
+  assert(await isHeld(...held[0], rows("A2 B2").map((line) => `${line}-new`)), "with another site too");
 });

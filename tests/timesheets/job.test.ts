@@ -81,6 +81,19 @@ Deno.test("a file sent again", async (test) => {
     const { added, reason } = await send(`${day(31)}.csv`, sheet(20, day(31)));
     assert.equal(added, 0);
     assert.match(reason, /"2024-02-01" replaces the 8 hours/);
-    assert.equal((await send(`${day(31)}-corrected.csv`, sheet(20, day(32)))).added, 0);
+    assert.equal((await send(`${day(31)}_v2.csv`, sheet(20, day(32)))).added, 0);
+  });
+
+  await test.step("as a correction, it is new work only if there is a quarantined file to correct", async () => {
+    await send("week 9.csv", "not a timesheet");
+    assert.equal((await send("week 9 corrected.csv", sheet(20, day(60)))).added, 20);
+    await hub.query("update filehub_arrivals set decided_at = decided_at - interval '30 days'");
+    for (const _ of [1, 2]) assert.equal((await send("week 9 amended.csv", sheet(20, day(61)))).added, 0);
+  });
+
+  await test.step("with last year's dates under this year's name, it is quarantined", async () => {
+    const today = new Date().toISOString().slice(0, 10);
+    const { reason } = await send(`hours-${today}.csv`, sheet(20, today.replace(/\d+/, (year) => year - 4)));
+    assert.match(reason, /year/);
   });
 });

@@ -1,6 +1,6 @@
 /** A part whose answer never came may have arrived, whatever becomes of its file afterwards. */
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { readFileSync, rmSync } from "node:fs";
 import { startReceiver } from "../support/receiver.ts";
 import { freePort } from "../support/services/process.ts";
 import { idsIn, openSite, shop } from "./site.ts";
@@ -119,12 +119,31 @@ Deno.test("a lost answer", async (test) => {
     assert.equal(stored(feed), "1 2 3 4 0 5 6");
   });
 
-  await test.step("lets a part that turns out to be refused go again, corrected", async () => {
+  await test.step("is asked about if the repeat is refused, since that may be because it is one", async () => {
+    for (const answers of [["hang up"], ["hang up", 422]]) {
+      await using feed = await afterLoss({ answers });
+      feed.refuse(4);
+      const result = await feed.run();
+      assert.equal(result.outcome, "failed");
+      feed.configure({ lost_receipts: { [feed.receiver.requests[1].key]: "dropped" } });
+      assert.equal((await feed.run()).outcome, "rejected");
+      await feed.send("a.xml", shop([1, 2, 3, "4b"]));
+      assert.equal(feed.taken(), "1 2 3 4b");
+    }
+  });
+
+  await test.step("is also a 200 whose body breaks off, since that may have said no", async () => {
+    const cut = { status: 200, headers: { "Content-Length": "99", Connection: "close" }, body: '{"suc' };
+    await using feed = await afterLoss({ answers: [cut] });
+    await feed.send("a.xml", shop([0, ...IDS]));
+    assert.equal(stored(feed), "1 2 3 4 0 5 6");
+  });
+
+  await test.step("does not make a correction unrelated, once it is settled", async () => {
     await using feed = await afterLoss();
-    feed.refuse(4);
-    assert.equal((await feed.run()).outcome, "rejected");
-    await feed.send("a.xml", shop([1, 2, 3, "4b"]));
-    assert.equal(feed.taken(), "1 2 3 4b");
+    rmSync(`${hub.drop}/${feed.folder}/a.xml`);
+    await feed.send("b.xml", shop(["1b", "2b", 3, 4, 5, 6]));
+    assert.equal(stored(feed), "1 2 3 4 1b 2b 5 6");
   });
 
   await test.step("to a refused part that is sent alone is followed by no other copy of it", async () => {
@@ -135,7 +154,7 @@ Deno.test("a lost answer", async (test) => {
     const part = readFileSync(`${hub.folder}/mend/${name}`, "utf8");
     const send = (id) => refused("--send", hub.write(`mend/${name}`, part.replace("bad", id)));
     feed.receiver.respond = () => "hang up";
-    await send("4");
+    assert.match((await send("4")).stderr, /may have arrived/);
     feed.refuse();
     assert.match((await send("4b")).stderr, /This copy was not sent/);
     assert.equal(stored(feed), "1 2 3 4");

@@ -402,6 +402,25 @@ Deno.test("posting", async (test) => {
     assert.deepEqual([kept.count, await isOpen(feed)], [1, [true, false]]);
   });
 
+  await test.step("a look-alike still asks after the correction of a kept part has stopped", async () => {
+    await using feed = await site.feed({}, { on_refusal: "continue" });
+    await feed.send("a.xml", shop(BAD));
+    feed.refuse(6, 503);
+    await feed.send("a.xml", shop(GOOD, "09:00"));
+    feed.refuse();
+    assert.match((await feed.send("a.xml", shop([...GOOD, 9], "week 2"))).reason, /may be its correction/);
+  });
+
+  await test.step("start_over gives new keys, also to a file that is still in place", async () => {
+    await using feed = await site.feed();
+    feed.refuse(5, 503);
+    await feed.send("a.xml", shop(GOOD));
+    feed.refuse();
+    feed.configure({ start_over: Number((await site.database.sql`select max(id) from filehub_arrivals`)[0].max) });
+    await feed.run();
+    assert.equal(new Set(feed.receiver.requests.map(({ key }) => key)).size, 3 + 4);
+  });
+
   await test.step("requests_per_second binds parts in flight together", async () => {
     await using feed = await site.feed({ max_records: 1 }, { requests_per_second: 20, concurrency: 4 });
     const start = performance.now();

@@ -46,6 +46,27 @@ Deno.test("a feed on a web server", async (test) => {
     assert.equal(feed.taken(), "1 2 3 4 5");
   });
 
+  await test.step("posts its last delivery again if that comes back after half of another", async () => {
+    let ids;
+    await using feed = await webFeed(() => ({ status: 200, body: shop(ids) }));
+    feed.refuse(7, 503);
+    for (ids of [[1, 2, 3], [5, 6, 7], [1, 2, 3], [1, 2, 3]]) await feed.run();
+    assert.equal(feed.taken(), "1 2 3 5 6 1 2 3");
+  });
+
+  await test.step("asks about a later look-alike, even one of the same length", async () => {
+    let ids;
+    await using feed = await webFeed(() => ({ status: 200, body: shop(ids) }));
+    for (const [id, status] of [[3, 422], [4, 503]]) {
+      ids = [1, 2, id];
+      feed.refuse(id, status);
+      await feed.run();
+    }
+    await site.database.sql`update filehub_postings set begun_at = begun_at - interval '3 days'`;
+    ids = [1, 2, 5];
+    assert.match((await feed.run()).reason, /may be its correction/);
+  });
+
   await test.step("follows Link headers with one token, and waits out a busy page", async () => {
     await using issuer = await startIssuer();
     const faults = [503];

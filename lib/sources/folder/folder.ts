@@ -52,16 +52,17 @@ export class FolderSource implements Source {
           copy.add(chunk);
         }).catch((error) => error);
         const after = await server.stat(path);
+        download.isStillThere = after !== undefined;
         const isComplete = !failure && copy.size === file.size;
-        // One that has gone since we opened it may have been removed by a mailbox, and is then lost.
-        if (!after && !isComplete && copy.size === 0 && !(failure instanceof BrokenOff)) throw new NothingNew();
+        // A file that has gone since we opened it may have been removed by a mailbox, and is then lost.
+        const wasOpened = !failure || copy.size > 0 || failure.cause instanceof BrokenOff;
+        if (!after && !wasOpened) throw new NothingNew();
         if (after && !isSameStamp(after, file)) throw new StillArriving("It changed while it was being downloaded");
         if (!isComplete) throw failure ?? new Error(`The download ended after ${copy.size} of ${file.size} bytes`);
         if (copy.sha256 === file.leftSha256) {
           await recordLeft(run.database.sql, feed.name, location, [leftFile({ ...file, sha256: copy.sha256 })]);
           throw new NothingNew();
         }
-        download.isOnlyCopy = !after;
         if (!after || !file.mayBeUnfinished) return;
         const ending = endingOf(copy.head, copy.tail);
         if (ending === "inside a row") throw new CutShort("It ends inside a row or an element");

@@ -1,6 +1,7 @@
 /**
- * An upload that pauses exactly at the end of a row looks finished. Its sender still holds the file open when it is
- * moved, so the rest of it arrives in the archive. Such a file goes back, to be taken again.
+ * An upload that pauses exactly at the end of a row looks finished, as does one whose marker came too early. Its sender
+ * still holds the file open when it is moved, so the rest of it arrives in the archive. Such a file goes back, to be
+ * taken again.
  */
 import { Buffer } from "node:buffer";
 import { createHash } from "node:crypto";
@@ -12,17 +13,22 @@ import { log } from "../../log.ts";
 import type { Server } from "../../servers/server.ts";
 import { patienceOf } from "../../settings/feed.ts";
 import { eachFile, removeIfThere, reportPath } from "../archive-files.ts";
+import { heirOf } from "./former-feed.ts";
+import { markerNames } from "./names.ts";
 import type { Folder } from "./neighbours.ts";
+import { listedAs, restoreMarkers } from "./put-back.ts";
 
 const MAX_PADDING = 10_000;
 const XML_COMMENT = /<!--[^]*?-->/g;
 const CONTENT = /[^\s\p{Cc}]/u;
 
 /** Returns the errors of those that must be tried again. */
-export async function bringBackGrown({ database: { sql } }: Run, { feed, server }: Folder): Promise<Error[]> {
-  if (feed.marker || feed.min_age === 0 || feed.after !== "move") return [];
+export async function bringBackGrown({ database: { sql }, settings }: Run, folder: Folder): Promise<Error[]> {
+  const { feed, server } = folder;
+  if (feed.min_age === 0 || feed.after !== "move") return [];
   const failures = new Map<StoredFile, Error>();
-  await eachFile(await dueForAnotherLook(sql, feed.name, patienceOf(feed)), failures, async (file) => {
+  const due = await dueForAnotherLook(sql, heirOf(settings, folder), feed.processed, patienceOf(feed));
+  await eachFile(due.filter(({ name }) => markerNames(feed, name)), failures, async (file) => {
     const [archived, incoming] = [file.archivedPath!, join(feed.path, file.name)];
     if (!await hasGrown(server, archived, file)) return;
     if (await server.stat(incoming)) {
@@ -30,6 +36,7 @@ export async function bringBackGrown({ database: { sql } }: Run, { feed, server 
     }
     await server.makeFolder(dirname(incoming));
     await server.rename(archived, incoming);
+    await restoreMarkers(folder, file, await listedAs(folder, file));
     await recordAction(sql, file.id, "Its upload went on afterwards, so it was put back");
     await resolveProblems(sql, [file.id], "It is taken again, with the rest of its upload");
     await removeIfThere(server, reportPath(archived, "processed"));

@@ -7,7 +7,7 @@ import { recordReleased } from "../../ledger/retries.ts";
 import { originalAt, removeIfThere, reportPath } from "../archive-files.ts";
 import { Refused } from "../source.ts";
 import { listFolder } from "./listing.ts";
-import { folded } from "./names.ts";
+import { type Candidate, folded } from "./names.ts";
 import type { Folder } from "./neighbours.ts";
 
 export async function moveBack(sql: Sql, folder: Folder, file: StoredFile): Promise<boolean> {
@@ -24,16 +24,22 @@ export async function moveBack(sql: Sql, folder: Folder, file: StoredFile): Prom
     using original = await originalAt(server, path, file);
     if (file.sha256 ? !original : incoming?.size !== file.size) return false;
   }
-  const listed = (await listFolder(folder)).candidates.find(({ name }) => name === file.name);
-  if (listed) {
-    await recordReleased(sql, feed.name, listed, file.place);
-    for (const [index, marker] of listed.markers.entries()) {
-      // A marker that other files wait for, or that any file would, must not come back and release them.
-      if (!marker.isShared && /\$\d/.test(feed.marker![index])) await restoreMarker(folder, file, marker);
-    }
-  }
+  const listed = await listedAs(folder, file);
+  if (listed) await recordReleased(sql, feed.name, listed, file.place);
+  await restoreMarkers(folder, file, listed);
   await removeIfThere(server, reportPath(archivedPath, "rejected"));
   return true;
+}
+
+export async function listedAs(folder: Folder, file: StoredFile): Promise<Candidate | undefined> {
+  return (await listFolder(folder)).candidates.find(({ name }) => name === file.name);
+}
+
+export async function restoreMarkers(folder: Folder, file: StoredFile, listed?: Candidate): Promise<void> {
+  for (const [index, marker] of listed?.markers.entries() ?? []) {
+    // A marker that other files wait for, or that any file would, must not come back and release them.
+    if (!marker.isShared && /\$\d/.test(folder.feed.marker![index])) await restoreMarker(folder, file, marker);
+  }
 }
 
 async function restoreMarker({ server, feed }: Folder, file: StoredFile, wanted: Marker): Promise<void> {

@@ -1,14 +1,15 @@
 /** Decides which of a folder's files have fully arrived. */
 import { setTimeout as sleep } from "node:timers/promises";
-import { type OpenArrival, recordSeen, rejectLost, withdraw } from "../../ledger/arrivals.ts";
-import { inheritLeft, leftFiles } from "../../ledger/left-files.ts";
+import { type OpenArrival, recordSeen, withdraw } from "../../ledger/arrivals.ts";
+import { leftFiles } from "../../ledger/left-files.ts";
+import { rejectLost } from "../../ledger/lost-files.ts";
 import type { Run } from "../../ledger/run.ts";
 import { isSameStamp, type Stamp } from "../../servers/server.ts";
 import { type Feed, patienceOf } from "../../settings/feed.ts";
-import { FILE_JOBS } from "../../settings/settings.ts";
 import { printable } from "../../text.ts";
 import { type Findings, type ReadyFile, unfinishedReason } from "../source.ts";
 import { agesOnServer } from "./clock.ts";
+import { heirOf, questionsOn } from "./former-feed.ts";
 import { listFolder, overlookedSubfolders } from "./listing.ts";
 import type { Candidate } from "./names.ts";
 import type { Folder } from "./neighbours.ts";
@@ -29,11 +30,11 @@ export async function findReady(run: Run, folder: Folder, known: Map<string, Ope
   const { feed } = folder;
   const { sql } = run.database;
   const listedAt = Date.now();
-  const allFeeds = FILE_JOBS.flatMap((job) => run.settings.feedNames(job));
-  const [listing, left] = await Promise.all([listFolder(folder), leftFiles(sql, feed.name, folder.location, allFeeds)]);
+  const heir = heirOf(run.settings, folder);
+  const [listing, left] = await Promise.all([listFolder(folder), leftFiles(sql, heir)]);
   const present = listing.candidates.map((file) => ({ ...file, name: printable(file.name) }))
     .filter((file) => !isUnchanged(left.get(file.name), file));
-  if (feed.after === "leave" && left.size === 0) await inheritLeft(sql, feed.name, folder.location, present, allFeeds);
+  const questions = await questionsOn(sql, feed, heir, present.filter(({ name }) => !left.has(name)));
   // The ledger was read first, so a row with no file in the listing can only mean that the file has gone.
   const names = new Set(present.map(({ name }) => name));
   const gone = [...known.values()].filter(({ name, isTaken }) => listing.isComplete && !isTaken && !names.has(name));
@@ -43,7 +44,7 @@ export async function findReady(run: Run, folder: Folder, known: Map<string, Ope
   const files = present.filter(({ name }) => !known.get(name)?.isTaken && !known.get(name)?.isKept).map(
     (file): Watched => {
       const arrival = isUnchanged(known.get(file.name), file) ? known.get(file.name) : undefined;
-      const reason = listing.disputed.get(file.name) ?? obstacleOf(file, arrival);
+      const reason = listing.disputed.get(file.name) ?? questions.get(file.name) ?? obstacleOf(file, arrival);
       return { ...file, arrival, ageMs: arrival?.unchangedMs ?? 0, reason };
     },
   );
@@ -70,7 +71,7 @@ export async function findReady(run: Run, folder: Folder, known: Map<string, Ope
     })),
     lost,
     unmatched: [...await overlookedSubfolders(folder, listing), ...listing.unmatched],
-    faults: listing.faults,
+    faults: [...listing.faults, ...Array.from(new Set(questions.values()), (question) => new Error(question))],
   };
 }
 

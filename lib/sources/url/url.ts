@@ -46,8 +46,13 @@ export class UrlSource implements Source {
       log.info("Another worker is polling this feed", { feed: feed.name });
       return NOTHING_FOUND;
     }
-    const copy = this.copy = this.resources.use(await this.explained(this.downloadIfChanged(database.sql, signal)));
-    if (!copy || await isLatestContent(database.sql, feed.name, copy.sha256)) {
+    // Part of other content may have been delivered since, and only the job can tell.
+    const wasInterrupted = known.values().some(({ hasFailed, crashes }) => hasFailed || crashes > 0);
+    const isTaken = async (sha256: string): Promise<boolean> =>
+      !wasInterrupted && await isLatestContent(database.sql, feed.name, sha256);
+    const downloading = this.downloadIfChanged(database.sql, signal, isTaken);
+    const copy = this.copy = this.resources.use(await this.explained(downloading));
+    if (!copy || await isTaken(copy.sha256)) {
       await withdraw(database.sql, [...known.values()]);
       log.info("The content has not changed", { feed: feed.name });
       return NOTHING_FOUND;
@@ -84,7 +89,11 @@ export class UrlSource implements Source {
   }
 
   /** Gives nothing if the server says that each page is as it was when it was last taken. */
-  private async downloadIfChanged(sql: Sql, signal: AbortSignal): Promise<LocalCopy | undefined> {
+  private async downloadIfChanged(
+    sql: Sql,
+    signal: AbortSignal,
+    isTaken: (sha256: string) => Promise<boolean>,
+  ): Promise<LocalCopy | undefined> {
     const { feed, url, name } = this;
     const service = serviceId(url);
     const request = hash("sha256", JSON.stringify([url, this.server.headers, feed.next_page]));
@@ -92,8 +101,7 @@ export class UrlSource implements Source {
     const pace = new Pace({ url }, signal);
     pace.share(pause, (time) => recordPause(sql, service, time));
     const collection: Collection = { feed, url, name, pace, get: (url, headers) => this.get(url, headers, signal) };
-    const isTaken = known && await isLatestContent(sql, feed.name, known.sha256);
-    const news = isTaken ? await revalidate(collection, known.pages) : undefined;
+    const news = known && await isTaken(known.sha256) ? await revalidate(collection, known.pages) : undefined;
     if (news === "unchanged") return undefined;
     const { copy, validators } = await download(collection, news);
     await saveValidators(sql, feed.name, { request, sha256: copy.sha256, pages: validators });

@@ -23,13 +23,13 @@ export function isSurelyContinued(posting: PostingRow, file: ClaimedFile, compar
   if (!posting.isRecent || posting.header !== header) return false;
   if (isNamesake) return true;
   // Kept parts would be dropped, and they may hold records that this file lacks.
-  const keepsParts = posting.records !== null;
+  const keepsParts = posting.keepsParts || posting.records !== null;
   return posting.wasTriedBefore && !isOvertaken && !keepsParts && datesIn(posting.fileName) === datesIn(file.name);
 }
 
 /** The same bytes, or what an operator has put in the rejected file's place. */
-export function isItsRetry({ fileSha256, place, arrivalId }: PostingRow, file: ClaimedFile): boolean {
-  return fileSha256 === file.sha256 || (place === file.place && arrivalId !== file.id);
+export function isItsRetry({ fileSha256, place }: PostingRow, file: ClaimedFile): boolean {
+  return fileSha256 === file.sha256 || (place === file.place && BigInt(place) < BigInt(file.id));
 }
 
 export function hasItsName({ fileName, isNameReused }: PostingRow, file: ClaimedFile): boolean {

@@ -31,6 +31,7 @@ export interface PostingRow {
   fileSha256: string;
   seed: string;
   parts: number;
+  /** Null until its latest attempt has gone through all its parts. */
   records: number | null;
   digest: string | null;
   header: string | null;
@@ -38,8 +39,8 @@ export interface PostingRow {
   answered: string | null;
   /** Whether a file that looked like its correction was posted whole. */
   isPassed: boolean;
-  /** Whether the receiver lacks some of its records. */
-  hasRest: boolean;
+  /** Whether refused parts wait to be sent alone. */
+  keepsParts: boolean;
   /** Whether the receiver has, or may have, any of its records. */
   hasBegun: boolean;
   hasUnanswered: boolean;
@@ -78,7 +79,7 @@ export async function postingsFor(sql: Sql, route: Route, file: ClaimedFile): Pr
     select id, arrival_id as "arrivalId", started_over as "startedOver", destination, file_name as "fileName",
       file_sha256 as "fileSha256", seed, parts, records::float8, digest, header, place, answered,
       passed_by is not null as "isPassed",
-      records is null or exists (select from filehub_receipts where posting_id = p.id and refusal is not null) as "hasRest",
+      exists (select from filehub_receipts where posting_id = p.id and refusal is not null) as "keepsParts",
       has_begun as "hasBegun", has_unanswered as "hasUnanswered",
       begun_at > now() - make_interval(hours => ${RECENT_HOURS}) as "isRecent",
       attempted_at < ${firstSeen(sql, file)} as "wasTriedBefore",
@@ -125,7 +126,8 @@ export async function savePosting(
   if (id) {
     await sql`
       update filehub_postings
-      set ${sql(attempt)}, attempted_at = now(), begun_at = case when ${keepsAge} then begun_at else now() end
+      set ${sql(attempt)}, records = null, attempted_at = now(),
+        begun_at = case when ${keepsAge} then begun_at else now() end
       where id = ${id}`;
     return id;
   }

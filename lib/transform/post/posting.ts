@@ -13,7 +13,7 @@ import * as ledger from "./ledger.ts";
 import { answerUsedUp, cannotResume, mayBeUnrelated } from "./questions.ts";
 import { isBegun, type Receipt, recordsIn, saveReceipt } from "./receipts.ts";
 import type { Receiver } from "./receiver.ts";
-import { findResumption, type Resumption } from "./resume.ts";
+import { findResumption, type Resumption, withAnswers } from "./resume.ts";
 
 /** What all the postings of one feed share. */
 export interface FeedContext {
@@ -34,7 +34,7 @@ export interface Posting extends FeedContext {
   receipts: Map<number, Receipt>;
   /** The earlier arrivals whose delivery this one continues. */
   continues: string[];
-  /** How many of the file's records the receiver had already, as far as that is known. */
+  /** How many of the file's records the receiver had from other uploads, as far as that is known. */
   recordsLeftOut: number;
 }
 
@@ -43,10 +43,12 @@ interface LastDelivery extends ledger.PostingRow {
   since?: ledger.PostingRow;
 }
 
-/** The posting that a file begins or continues, or else the last delivery, which it only repeats. */
-type Beginning = Posting | { repeats: LastDelivery };
-
-export async function beginPosting(context: FeedContext, file: ClaimedFile, parts: FileParts): Promise<Beginning> {
+/** Gives the posting that the file begins or continues, or else the last delivery, which it only repeats. */
+export async function beginPosting(
+  context: FeedContext,
+  file: ClaimedFile,
+  parts: FileParts,
+): Promise<Posting | { repeats: LastDelivery }> {
   const { run: { database: { sql }, signal }, feed, receiver, isFromUrl } = context;
   const [known] = await Promise.all([ledger.postingsFor(sql, context.route, file), assertClaimed(sql, file)]);
   const isToStartOver = ({ arrivalId, startedOver }: ledger.PostingRow): boolean =>
@@ -55,7 +57,9 @@ export async function beginPosting(context: FeedContext, file: ClaimedFile, part
   const last = known.find(({ digest }) => digest);
   const isAlike = last?.destination === receiver.id && last.parts === parts.count && last.records === parts.records;
   if (isAlike && last.digest === parts.digest && last.arrivalId !== String(feed.start_over)) {
-    return { repeats: { ...last, since: known.slice(0, known.indexOf(last)).find(({ hasBegun }) => hasBegun) } };
+    const since = known.slice(0, known.indexOf(last)).find(({ hasBegun }) => hasBegun);
+    // A URL says how things stand now, so it undoes what has been posted since.
+    if (!since || !isFromUrl) return { repeats: { ...last, since } };
   }
 
   const candidate = { file, parts, layout: feed, header: headerOf(parts), isFromUrl, signal };
@@ -66,7 +70,7 @@ export async function beginPosting(context: FeedContext, file: ClaimedFile, part
   if (isDoubtful) {
     if (postings.some(({ answered }) => answered === file.id)) throw answerUsedUp(feed, file);
     if (String(feed.resume) === file.id) return await resume(context, candidate, found);
-    const unfinished = postings.find((posting) => posting.hasRest && !isToStartOver(posting));
+    const unfinished = postings.find((posting) => hasRest(posting) && !isToStartOver(posting));
     if (unfinished && !isNamed) throw mayBeUnrelated(feed, file, unfinished);
     await ledger.passPostings(sql, postings, file);
     return await begin(context, candidate);
@@ -82,7 +86,9 @@ export async function finishPosting(posting: Posting): Promise<void> {
   const { run, feed, file, parts, id, receipts, continues, recordsLeftOut } = posting;
   const refused = parts.numbers.filter((number) => !receipts.get(number)?.acknowledged);
   const summary = sizeOf(parts) +
-    (continues.length > 0 ? `, less ${recordsLeftOut || "those"} that an unfinished delivery had posted` : "") +
+    (continues.length + recordsLeftOut > 0
+      ? `, less ${recordsLeftOut || "those"} that an unfinished delivery had posted`
+      : "") +
     (refused.length > 0 ? `; ${refused.length} refused (see \`filehub refused --feed ${feed.name}\`)` : "");
   const refusals = refused.map((number) => `The receiving service refused part ${number} of ${parts.count}.`);
   const report = [...parts.reports, ...refusals].join("\n") ||
@@ -115,39 +121,41 @@ export async function skipFile(
 }
 
 async function begin(context: FeedContext, { file, parts, header }: Candidate): Promise<Posting> {
-  const seed = seedOf(file);
   const startedOver = context.feed.start_over;
-  const row = { seed, header, startedOver, isAnswered: String(startedOver) === file.id };
+  const isAnswered = String(startedOver) === file.id;
+  const seed = hash("sha256", `${file.key} ${file.sha256}${isAnswered ? " again" : ""}`);
+  const row = { seed, header, startedOver, isAnswered };
   const id = await ledger.savePosting(context.run.database.sql, context.route, file, parts, row);
   return { ...context, file, parts, id, seed, receipts: new Map(), continues: [], recordsLeftOut: 0 };
 }
 
-async function resume(context: FeedContext, candidate: Candidate, found: Resumption): Promise<Beginning> {
+async function resume(context: FeedContext, candidate: Candidate, found: Resumption): Promise<Posting> {
   const { file, parts, header } = candidate;
-  const { postings, receipts = [], isRecut, isDoubtful } = found;
-  const behind = postings.filter(({ hasUnanswered }) => hasUnanswered);
-  for (const posting of behind) await catchUp({ ...context, sql: context.run.database.sql }, posting, candidate);
-  // What was found took those parts for delivered.
-  if (behind.length > 0) return await beginPosting(context, file, parts);
+  const { sql } = context.run.database;
+  const behind = found.postings.filter(({ hasUnanswered }) => hasUnanswered);
+  for (const posting of behind) await catchUp({ ...context, sql }, posting, candidate);
+  if (behind.length > 0) found = await withAnswers(sql, found, candidate);
 
+  const { postings, receipts = [], isRecut, isDoubtful } = found;
   const [{ id, seed, hasBegun }, ...others] = postings;
   const attempt = { id, seed, header, isAnswered: isDoubtful, keepsAge: hasBegun && !isDoubtful };
-  await context.run.database.sql.begin(async (sql) => {
+  await sql.begin(async (sql) => {
     await ledger.savePosting(sql, context.route, file, parts, attempt);
     await ledger.forgetPostings(sql, others);
     if (isRecut) { for (const receipt of receipts) await saveReceipt(sql, id, receipt); }
   });
   const earlierArrivals = postings.map(({ arrivalId }) => arrivalId).filter((arrivalId) => arrivalId !== file.id);
+  const isSameUpload = earlierArrivals.length === 0 && postings[0].fileSha256 === file.sha256;
   return {
     ...{ ...context, file, parts, id, seed },
     receipts: new Map(receipts.map((receipt) => [receipt.part, receipt])),
     continues: receipts.some(isBegun) ? earlierArrivals : [],
-    recordsLeftOut: recordsIn(receipts),
+    recordsLeftOut: isSameUpload ? 0 : recordsIn(receipts),
   };
 }
 
-function seedOf(file: ClaimedFile): string {
-  return hash("sha256", `${file.key} ${file.sha256}`);
+function hasRest({ records, keepsParts }: ledger.PostingRow): boolean {
+  return records === null || keepsParts;
 }
 
 function sizeOf({ records, count }: FileParts): string {

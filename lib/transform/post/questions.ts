@@ -9,7 +9,7 @@ export function cannotResume(feed: TransformFeed, file: ClaimedFile, { fileName,
     ? "the stylesheet, the settings or the engine has changed, or the stylesheet writes the time or generate-id()"
     : "the file has changed, and it is not known which of its records were in them";
   return new Error(
-    `An earlier run delivered some parts of ${fileName ?? "a file"}, and they would now come out differently: ` +
+    `An earlier run sent some parts of ${fileName ?? "a file"}, and they would now come out differently: ` +
       `${cause}. Undo the change to resume. To start over and send every record again, add ` +
       `start_over = ${file.id} to [transform.${feed.name}].`,
   );
@@ -28,7 +28,7 @@ export function mayBeUnrelated(feed: TransformFeed, file: ClaimedFile, { fileNam
 export function answerUsedUp(feed: TransformFeed, file: ClaimedFile): Error {
   return new Error(
     "Nothing was posted. This file has changed since the answer in resume or start_over, and part of it was delivered " +
-      `before that. Run \`filehub reject --feed ${feed.name} ${file.name}\`, and the next copy of it asks afresh.`,
+      `before that. Run \`filehub reject --feed ${feed.name} ${file.name}\` and then \`filehub retry\`, and it asks afresh.`,
   );
 }
 
@@ -43,7 +43,7 @@ export function didItArrive(feed: TransformFeed, receiver: Receiver, part: Part,
 
 /** What the operator has said to `didItArrive`. The part's key is then not used again, so an answer counts once. */
 export function answerOn(feed: TransformFeed, part: Part): boolean | undefined {
-  const word = feed.lost_receipts[shortKey(part)];
+  const word = feed.lost_receipts[shortKey(part)] ?? feed.lost_receipts[keyOf(part)];
   return word && word === "delivered";
 }
 

@@ -4,6 +4,7 @@ import type { Sql } from "../../database/database.ts";
 import { Refusal } from "../../destinations/http.ts";
 import { reasonOf } from "../../errors.ts";
 import { checkXml } from "../../formats/xml/check.ts";
+import { Unanswered } from "../../http/answer.ts";
 import { resolveProblems } from "../../ledger/problems.ts";
 import type { TransformFeed } from "../../settings/transform.ts";
 import { Refused } from "../../sources/source.ts";
@@ -78,6 +79,9 @@ async function sendInItsPlace(
   try {
     await sendOnRecord(sender, sent, body);
   } catch (error) {
+    if (error instanceof Unanswered) {
+      throw new Error(`The part may have arrived, so send it again to find out: ${reasonOf(error)}`);
+    }
     if (!(error instanceof Refusal)) throw error;
     const refused = { body: await bodyOf(sql, sender), answer: reasonOf(error) };
     await saveReceipt(sql, postingId, { ...receipt, answers: receipt.answers + 1, refused });

@@ -25,7 +25,6 @@ interface Unfinished {
   delivered: Receipt[];
   /** How many of their records are in parts that it has not answered. */
   inDoubt: number;
-  isOvertaken: boolean;
 }
 
 /** `postings` has the latest first, and includes the last finished one. */
@@ -34,24 +33,34 @@ export async function findResumption(
   postings: PostingRow[],
   candidate: Candidate,
 ): Promise<Resumption | undefined> {
-  const all: Unfinished[] = [];
-  for (const posting of toConsider(postings, candidate.file)) {
-    const assumed = posting.hasUnanswered ? (await unansweredOf(sql, posting.id)).map(acknowledgementOf) : [];
-    const stored = await receiptsOf(sql, posting.id);
-    const receipts = [...stored.filter(({ part }) => !assumed.some((other) => other.part === part)), ...assumed];
+  const all = await Promise.all(toConsider(postings, candidate.file).map((posting) => progressOf(sql, posting)));
+  const isSure = ({ posting }: Unfinished, sharesMost: boolean): boolean => {
     const isOvertaken = postings.slice(0, postings.indexOf(posting)).some(({ hasBegun }) => hasBegun);
-    all.push({ posting, receipts, delivered: receipts.filter(isBegun), inDoubt: recordsIn(assumed), isOvertaken });
-  }
+    return isSurelyContinued(posting, candidate.file, { ...candidate, sharesMost, isOvertaken });
+  };
   const begun = all.filter(({ delivered }) => delivered.length > 0);
-  const same = begun.find(({ delivered }) => delivered.every((receipt) => isUnchanged(receipt, candidate.parts)));
-  if (same) return { ...asItIs(same), isDoubtful: !isSure(same, candidate, true) };
+  const same = begun.find((earlier) => hasItsParts(earlier, candidate));
+  if (same) return { ...asItIs(same), isDoubtful: !isSure(same, true) };
 
   const unlisted = begun.filter((earlier) => !isFingerprinted(earlier) && mayContinue(earlier, candidate));
   if (unlisted.length > 0) return { postings: unlisted.map(({ posting }) => posting) };
-  const recut = await matchRecords(begun.filter(isFingerprinted), candidate);
+  const recut = await matchRecords(begun.filter(isFingerprinted), candidate, isSure);
   // A receiver that reported a fault may have kept the part all the same, so even a posting with no receipt lends its keys.
   const tried = all.find(({ posting, delivered }) => delivered.length === 0 && isRetried(posting, candidate.file));
   return recut ?? (tried && asItIs(tried));
+}
+
+/** The same resumption, now that the unanswered parts, which it took for delivered, have had their answers. */
+export async function withAnswers(sql: Sql, found: Resumption, candidate: Candidate): Promise<Resumption> {
+  const continued = await Promise.all(found.postings.map((posting) => progressOf(sql, posting)));
+  return { ...found, receipts: found.isRecut ? await recutReceipts(continued, candidate) : continued[0].receipts };
+}
+
+async function progressOf(sql: Sql, posting: PostingRow): Promise<Unfinished> {
+  const [stored, unanswered] = await Promise.all([receiptsOf(sql, posting.id), unansweredOf(sql, posting.id)]);
+  const assumed = unanswered.map(acknowledgementOf);
+  const receipts = [...stored.filter(({ part }) => !assumed.some((other) => other.part === part)), ...assumed];
+  return { posting, receipts, delivered: receipts.filter(isBegun), inDoubt: recordsIn(assumed) };
 }
 
 /** Once an operator has called two look-alikes separate files, a correction continues only its own. */
@@ -62,8 +71,8 @@ function toConsider(postings: PostingRow[], file: ClaimedFile): PostingRow[] {
   return own ? [own] : unfinished;
 }
 
-function isSure({ posting, isOvertaken }: Unfinished, candidate: Candidate, sharesMost: boolean): boolean {
-  return isSurelyContinued(posting, candidate.file, { ...candidate, sharesMost, isOvertaken });
+function hasItsParts({ delivered }: Unfinished, { parts }: Candidate): boolean {
+  return delivered.every((receipt) => isUnchanged(receipt, parts));
 }
 
 function asItIs({ posting, receipts }: Unfinished): Resumption {
@@ -88,7 +97,11 @@ function mayContinue({ posting, delivered }: Unfinished, { file, parts }: Candid
 }
 
 /** For a file whose parts have shifted, or have another header. */
-async function matchRecords(unfinished: Unfinished[], candidate: Candidate): Promise<Resumption | undefined> {
+async function matchRecords(
+  unfinished: Unfinished[],
+  candidate: Candidate,
+  isSure: (earlier: Unfinished, sharesMost: boolean) => boolean,
+): Promise<Resumption | undefined> {
   const { file, parts } = candidate;
   const counts = await countShared(unfinished, (earlier) => poolOf([earlier]), candidate);
   const searches = unfinished.map((earlier) => ({ ...earlier, shared: counts.get(earlier)! }));
@@ -106,7 +119,7 @@ async function matchRecords(unfinished: Unfinished[], candidate: Candidate): Pro
   );
   if (continued.length === 0) return undefined;
   const postings = continued.map(({ posting }) => posting);
-  const isDoubtful = !continued.every((search) => isSure(search, candidate, sharesMost(search)));
+  const isDoubtful = !continued.every((search) => isSure(search, sharesMost(search)));
   return { postings, receipts: await recutReceipts(continued, candidate), isRecut: true, isDoubtful };
 }
 

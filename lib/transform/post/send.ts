@@ -81,12 +81,11 @@ async function sendPart(
   const body = leftOut ? without(whole, leftOut, feed) : whole;
   const sha256 = parts.sha256(number, whole);
   const isSmall = parts.records <= SMALL_FILE.records && parts.count * whole.length <= SMALL_FILE.bytes;
-  // After a kill, a file is still there to give the same bytes, but a URL may not.
-  const keepsBody = isSmall && posting.isFromUrl;
   const sent = {
     ...{ part: number, sha256, answers, bodySha256: leftOut ? hash("sha256", body) : sha256 },
-    fingerprints: keepsBody || (isSmall && parts.count > 1) ? fingerprintsOf(whole, feed) : undefined,
-    body: keepsBody ? body : undefined,
+    fingerprints: isSmall ? fingerprintsOf(whole, feed) : undefined,
+    // After a kill, a file is still there to give the same bytes, but a URL may not.
+    body: isSmall && posting.isFromUrl ? body : undefined,
   };
   const receipt = acknowledgementOf(sent);
   const sender = { sql, feed, receiver, postingId, seed, fileName: file.name, of: parts.count };

@@ -3,7 +3,6 @@
  * so that is how it goes again, before any of its records may go in another part.
  */
 import type { Sql } from "../../database/database.ts";
-import { Refusal } from "../../destinations/http.ts";
 import { reasonOf } from "../../errors.ts";
 import { Unanswered } from "../../http/answer.ts";
 import type { TransformFeed } from "../../settings/transform.ts";
@@ -47,10 +46,11 @@ export async function settle(
 
   async function askReceiver(): Promise<boolean> {
     if (!body) throw didItArrive(feed, receiver, part, "The file has changed since");
-    return await receiver.send(part, body).then(() => true, (error) => {
-      if (error instanceof Refusal) return false;
+    // Even a refusal proves nothing, since it may be of the repeat.
+    await receiver.send(part, body).catch((error) => {
       throw didItArrive(feed, receiver, part, `Sending it again failed: ${reasonOf(error)}`);
     });
+    return true;
   }
 
   const hasArrived = answerOn(feed, part) ?? await askReceiver();

@@ -1,6 +1,7 @@
 /** For each outcome of a file: what happens next, what to do, and the buttons that do it. */
 import { html } from "hono/html";
 import type { FileDetails } from "../../ledger/files.ts";
+import { LOST_REPORT } from "../../ledger/lost-files.ts";
 import { FILE_JOBS, type FileJobName } from "../../settings/settings.ts";
 import { type Hub, liveJobs } from "../hub.ts";
 import { fileBadge, type Html, runButton, time } from "./parts.ts";
@@ -11,6 +12,8 @@ import { counted } from "../../text.ts";
 
 type Control = Html | false | undefined;
 type Step = [advice: Html | string, ...controls: Control[]];
+
+const CLOSED = "This problem is closed, and nothing more happens.";
 
 const RESUMING = {
   intake: "None of its orders is stored until all are.",
@@ -89,6 +92,10 @@ async function closedStep(sql: Sql, job: FileJobName, file: FileDetails, refused
   if (outcome === "withdrawn") {
     return ["Its sender took it away before it was delivered. If it is still wanted, ask for it."];
   }
+  if (file.reason === LOST_REPORT) {
+    const advice = "No copy of it is left. Ask the partner for it, or upload it if you have it.";
+    return isOpenProblem ? [advice, dismissButton(file), uploadForm(file)] : [CLOSED];
+  }
   const links = [
     html`<a class="button" href="/files/${id}/content">Download the original</a>`,
     hasReport && html`<a class="button" href="/files/${id}/report">Download the report</a>`,
@@ -98,9 +105,7 @@ async function closedStep(sql: Sql, job: FileJobName, file: FileDetails, refused
   const retry = (isPrimary: boolean): Control => outcome === "rejected" && button(file, "retry", "Retry", isPrimary);
   if (!isOpenProblem) {
     return [
-      hasReport
-        ? "This problem is closed, and nothing more happens."
-        : "It was delivered whole. There is nothing to do.",
+      hasReport ? CLOSED : "It was delivered whole. There is nothing to do.",
       retry(false),
       ...links,
     ];

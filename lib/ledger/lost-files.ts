@@ -1,0 +1,33 @@
+/** A mailbox removes a file that has been opened, so one whose download never ended may exist nowhere. */
+import { countClosed } from "./counts.ts";
+import type { Run } from "./run.ts";
+
+export const LOST_REPORT =
+  "The file left the folder while it was being downloaded, and no copy of it is left. Please send it again.";
+
+/** For files that were still on their server after the attempt to read them. */
+export async function recordStillThere(run: Run, files: { id: string }[]): Promise<void> {
+  if (files.length === 0) return;
+  await run.database.sql`
+    update filehub_arrivals set is_being_read = false
+    where id = any (${files.map(({ id }) => id)}::bigint[])
+      and decided_at is null and (claimed_by is null or claimed_by = ${run.id})`;
+}
+
+/** Rejects those of the missing files whose last download never ended, and returns them. There is nothing to archive. */
+export async function rejectLost(run: Run, missing: { id: string }[]): Promise<{ name: string; reason: string }[]> {
+  if (missing.length === 0) return [];
+  return await run.database.sql<{ name: string; reason: string }[]>`
+    with closed as (
+      update filehub_arrivals
+      set outcome = 'rejected', reason = ${LOST_REPORT}, report = ${LOST_REPORT}, decided_at = now(), closed_at = now()
+      where id = any (array(
+        select id from filehub_arrivals
+        where id = any (${missing.map(({ id }) => id)}::bigint[])
+          and is_being_read and decided_at is null and not is_kept and claimed_by is null
+        for no key update skip locked
+      ))
+      returning feed, name, reason, outcome
+    ), counted as (${countClosed(run)})
+    select name, reason from closed`;
+}
