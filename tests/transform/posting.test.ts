@@ -1,5 +1,8 @@
 import assert from "node:assert/strict";
 import { readdirSync, readFileSync, renameSync, rmSync } from "node:fs";
+import { loadSettings } from "../../jobs/all.ts";
+import { retryFile } from "../../lib/pipeline/retry.ts";
+import { fingerprintsOf } from "../../lib/transform/post/fingerprints.ts";
 import { idsIn, openSite, shop } from "./site.ts";
 import { elementsIn } from "./support.ts";
 
@@ -24,6 +27,11 @@ Deno.test("posting", async (test) => {
     "a correction that shifts the parts": ["a.xml", shop([0, ...GOOD]), "0 5 6 7 8"],
     "a correction that drops and reorders records": ["b.xml", shop([8, 4, 6, 2, 3]), "8 6"],
     "a correction of an acknowledged record": ["a.xml", shop([1, "2b", 3, 4, 5, 6]), "2b 5 6"],
+    "a correction that an editor has indented": [
+      "a.xml",
+      shop(GOOD).replace(/(?<=>)(?=<\/?i[dt])/g, "\r\n\t"),
+      "5 6 7 8",
+    ],
     "a resend that has a record twice": ["a.xml", shop([1, 1, 2, 3, 4, 6]), "1 6"],
     "an unrelated file of the same name": ["a.xml", shop([11, 12, 13]), "11 12 13"],
     "an unrelated file that shares a part": ["b.xml", shop([1, 2, 13, 14, 15, 16]), "1 2 13 14 15 16"],
@@ -120,6 +128,14 @@ Deno.test("posting", async (test) => {
     assert.equal((await hub.run("retry", "--feed", feed.name, "a.xml")).code, 0);
     await feed.run();
     assert.equal(feed.taken(), [...GOOD, 0, 5, 6, 7, 8].join(" "));
+  });
+
+  await test.step("a file that is retried with none of its records as they were asks", async () => {
+    await using feed = await halfPosted();
+    hub.upload(`${feed.folder}/errors/a.xml`, shop(GOOD).replaceAll("<item>", '<item xmlns:x="urn:x">'));
+    await retryFile(await loadSettings(`${hub.folder}/filehub.toml`), site.database, await site.latestFile());
+    assert.match((await feed.run()).reason, /To start over/);
+    assert.equal(feed.taken(), "");
   });
 
   await test.step("a later file resumes by itself only under a name that holds a date, and is new", async () => {
@@ -416,7 +432,7 @@ Deno.test("posting", async (test) => {
     feed.refuse(5, 503);
     await feed.send("a.xml", shop(GOOD));
     feed.refuse();
-    feed.configure({ start_over: Number((await site.database.sql`select max(id) from filehub_arrivals`)[0].max) });
+    feed.configure({ start_over: Number(await site.latestFile()) });
     await feed.run();
     assert.equal(new Set(feed.receiver.requests.map(({ key }) => key)).size, 3 + 4);
   });
@@ -428,4 +444,17 @@ Deno.test("posting", async (test) => {
     assert.ok(performance.now() - start >= 7 * 50);
     assert.equal(feed.receiver.accepted().length, 8);
   });
+});
+
+Deno.test("a record is the same however an editor has saved it, and not if its content differs", () => {
+  const of = (item) => fingerprintsOf(new TextEncoder().encode(`<shop>${item}</shop>`), { split: ["/shop/item"] })[0];
+  const record = `<item><a>x\ny 'z'</a><b c="1"/></item>`;
+  const saved = [
+    `<item>\r\n  <a>x\r\ny &apos;z&apos;</a>\r\n  <b c="1" />\r\n</item>`,
+    `<item><a>x\ny 'z'</a><b c="1"></b></item>`,
+  ];
+  for (const form of saved) assert.equal(of(form), of(record), form);
+  for (const other of [record.replace("\n", " "), record.replace("<b", " <b"), record.replace("/>", "> </b>")]) {
+    assert.notEqual(of(other), of(record), other);
+  }
 });

@@ -17,6 +17,7 @@ export async function openSite() {
   return {
     hub,
     database,
+    latestFile: async () => (await database.sql`select max(id) from filehub_arrivals`)[0].max,
     feed: async (keys = {}, deliver = {}) =>
       new Feed(hub, database, `feed${++feeds}`, await startReceiver(), keys, deliver),
     async [Symbol.asyncDispose]() {

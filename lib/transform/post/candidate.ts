@@ -3,7 +3,7 @@ import { hash } from "node:crypto";
 import { setImmediate } from "node:timers/promises";
 import type { ClaimedFile } from "../../ledger/deliveries.ts";
 import type { FileParts } from "../file-parts.ts";
-import { countRecords, fingerprintsOf, type PartLayout, type Pool } from "./fingerprints.ts";
+import { countRecords, fingerprintsOf, type PartLayout, type Pool, withoutLayout } from "./fingerprints.ts";
 import type { Receipt } from "./receipts.ts";
 
 /** The name of an attribute or element that says when a document was made, and its value up to the time of day. */
@@ -21,7 +21,7 @@ export interface Candidate {
 
 /** An export that is made again has another time of day in its stamp. Any other time may be a shift's. */
 export function headerOf(parts: FileParts): string {
-  return hash("sha256", parts.documents[0].header().replace(TIME_STAMP, "$1"));
+  return hash("sha256", withoutLayout(parts.documents[0].header()).replace(TIME_STAMP, "$1"));
 }
 
 export function isUnchanged({ part, sha256 }: Pick<Receipt, "part" | "sha256">, parts: FileParts): boolean {

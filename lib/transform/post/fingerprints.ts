@@ -1,4 +1,4 @@
-/** Knows a record by its bytes, wherever it stands in a file and whatever header its part has. */
+/** Knows a record by its text, wherever it stands in a file and whatever header its part has. */
 import { Buffer } from "node:buffer";
 import { hash } from "node:crypto";
 import type { JsonRules } from "../json/json-parts.ts";
@@ -6,6 +6,10 @@ import { PathStep, stepsOf } from "../split/paths.ts";
 import { Scanner } from "../split/scanner.ts";
 
 const [LINE_FEED, COMMA] = Buffer.from("\n,");
+const INDENT = />[ \t]*\n[ \t\n]*</g;
+const EMPTY_ELEMENT = /(<[^/!?<>](?:[^<>]*[^/<>])?)><\/[^<>]+>/g;
+const OPTIONAL_ESCAPE = /&(apos|quot|gt);/g;
+const ESCAPED = { apos: "'", quot: '"', gt: ">" };
 
 export interface PartLayout extends Pick<JsonRules, "json"> {
   split: string[];
@@ -21,10 +25,18 @@ interface Item {
 
 /** One for each item of the part, in order. */
 export function fingerprintsOf(part: Uint8Array, layout: PartLayout): BigUint64Array {
+  const text = Buffer.from(part.buffer, part.byteOffset, part.length).toString("latin1");
   return BigUint64Array.from(itemsIn(part, layout), ({ start, end, isRecord }) => {
-    const digest = BigInt(`0x${hash("sha256", part.subarray(start, end)).slice(0, 16)}`);
+    const item = text.slice(start, end);
+    const digest = BigInt(`0x${hash("sha256", layout.json ? item : withoutLayout(item)).slice(0, 16)}`);
     return isRecord ? digest | 1n : digest & ~1n;
   });
+}
+
+/** Takes out what an editor may change when it saves XML: line endings, indents, and how it writes the same thing. */
+export function withoutLayout(xml: string): string {
+  return xml.replaceAll("\r", "").replace(INDENT, "><").replaceAll(" />", "/>").replace(EMPTY_ELEMENT, "$1/>")
+    .replace(OPTIONAL_ESCAPE, (_, name: keyof typeof ESCAPED) => ESCAPED[name]);
 }
 
 export function countRecords(fingerprints: Iterable<bigint>): number {

@@ -105,9 +105,11 @@ async function matchRecords(
   const { file, parts } = candidate;
   const counts = await countShared(unfinished, (earlier) => poolOf([earlier]), candidate);
   const searches = unfinished.map((earlier) => ({ ...earlier, shared: counts.get(earlier)! }));
-  // The same file with other records means that the stylesheet has changed, and the receiver has them in their old form.
-  const changed = searches.find((search) =>
-    search.posting.fileSha256 === file.sha256 && search.shared < recordsIn(search.delivered)
+  // The receiver has the records in their old form, if the stylesheet has changed or an editor has rewritten them all.
+  const changed = searches.find(({ posting, shared, delivered, inDoubt }) =>
+    posting.fileSha256 === file.sha256
+      ? shared < recordsIn(delivered)
+      : shared === 0 && recordsIn(delivered) > inDoubt && isItsRetry(posting, file)
   );
   if (changed) return { postings: [changed.posting] };
 
