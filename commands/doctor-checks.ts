@@ -1,7 +1,7 @@
 /** What `doctor` tries. Each check describes what it found, or throws. */
 import { openDatabase } from "../lib/database/database.ts";
 import type { Feed } from "../lib/settings/feed.ts";
-import { FILE_JOBS, type Settings } from "../lib/settings/settings.ts";
+import type { Settings } from "../lib/settings/settings.ts";
 import { jobOfFeed } from "../jobs/all.ts";
 import { dailySummary } from "../jobs/daily-summary.ts";
 import { notifierStatuses } from "../lib/status/notifiers.ts";
@@ -28,7 +28,7 @@ export function* checksOf(settings: Settings, resources: AsyncDisposableStack, o
   }
 
   yield { name: "database", run: () => checkDatabase(settings) };
-  for (const feed of onlyFeed ? [onlyFeed] : FILE_JOBS.flatMap((job) => settings.feedNames(job))) {
+  for (const feed of onlyFeed ? [onlyFeed] : settings.allFeedNames()) {
     const job = jobOfFeed(settings, feed);
     yield { name: `${job.name}.${feed} source`, run: () => checkSource(settings.feed(feed, job.keys)) };
     yield { name: `${job.name}.${feed}`, run: () => job.doctor(settings.feed(feed, job.keys), settings) };

@@ -4,12 +4,7 @@ import { asJson } from "../database/json.ts";
 import type { Stamp } from "../servers/server.ts";
 import type { Marker } from "./arrivals.ts";
 import { countClosed } from "./counts.ts";
-import type { Heir } from "./left-files.ts";
 import type { Run } from "./run.ts";
-
-/** Far longer than any sender holds a file open. */
-const MAX_WATCHED_SECONDS = 400 * 86_400;
-const MAX_DOUBLINGS = 25;
 
 /** A file, and every place where it may be. */
 export interface StoredFile extends Stamp {
@@ -68,35 +63,6 @@ export async function decidedFiles(run: Run, ids: string[]): Promise<DecidedFile
     from filehub_arrivals
     where id = any (${ids}::bigint[]) and claimed_by = ${run.id} and decided_at is not null
     order by modified_ms, name`;
-}
-
-/**
- * The delivered files that are due for another look: at each poll for their first `seconds` in `processed`, and then
- * whenever their time there has doubled. Only a poll with no fault counts as a look. Those of a feed that has left
- * the settings are included, since it may have been renamed.
- */
-export function dueForAnotherLook(
-  sql: Sql,
-  { feed, allFeeds }: Heir,
-  processed: string,
-  seconds: number,
-): Promise<StoredFile[]> {
-  return sql<StoredFile[]>`
-    with last as (
-      select coalesce(max(last_success_at), now()) as look from filehub_feeds where name = ${feed}
-    ), spans as (
-      select look - make_interval(secs => age) as since,
-        now() - make_interval(secs => case when doublings > 0 then age else 0 end) as until
-      from last, generate_series(0, ${MAX_DOUBLINGS}::int) doublings, lateral (select ${seconds} * 2 ^ doublings as age) ages
-      where doublings = 0 or age < ${MAX_WATCHED_SECONDS}
-    )
-    select distinct on (archived_path) files.* from spans, lateral (
-      select ${storedColumns(sql)}, archived_path from filehub_arrivals a
-      where closed_at > since and closed_at <= until and outcome = 'processed' and archived_path is not null
-        and (feed = ${feed} or feed <> all (${allFeeds}::text[]) and starts_with(archived_path, ${processed}))
-      offset 0
-    ) files
-    order by archived_path, id desc`;
 }
 
 /** The markers that the feed's undecided files wait for. */

@@ -51,12 +51,10 @@ export async function recordDelivered(sql: Sql, deliveries: Delivery[]): Promise
   if (count !== deliveries.length) throw new ClaimLost();
 }
 
-/** Throws unless the claim stands. In a transaction, it also keeps the claim from ending before the commit. */
+/** Throws unless the claim stands. */
 export async function assertClaimed(sql: Sql, file: ClaimedFile): Promise<void> {
   const { count } = await sql`
-    select from filehub_arrivals
-    where id = ${file.id} and claimed_by = ${file.runId} and decided_at is null
-    for no key update`;
+    select from filehub_arrivals where id = ${file.id} and claimed_by = ${file.runId} and decided_at is null`;
   if (count === 0) throw new ClaimLost();
 }
 

@@ -93,6 +93,10 @@ export class Settings {
     return this.read(server, "servers", name);
   }
 
+  allFeedNames(): string[] {
+    return FILE_JOBS.flatMap((job) => this.feedNames(job));
+  }
+
   feedNames(job: FileJobName): string[] {
     return Object.keys(this.raw([job]) ?? {});
   }
@@ -104,7 +108,7 @@ export class Settings {
   jobOf(feed: string): FileJobName {
     const job = FILE_JOBS.find((job) => this.has(job, feed));
     if (job) return job;
-    const known = FILE_JOBS.flatMap((job) => this.feedNames(job));
+    const known = this.allFeedNames();
     throw this.error([], `there is no feed named "${feed}"; the feeds are: ${known.join(", ") || "none"}`);
   }
 
@@ -166,7 +170,7 @@ export class Settings {
     const { issues = [] } = v.safeParse(wholeFile(jobs), this.document, { abortPipeEarly: true });
     const faults = issues.filter((issue) => !hasPlaceholder(issue.input));
     if (faults.length > 0) throw this.error([], faults.map((issue) => describeIssue(issue)).join("; "));
-    const names = FILE_JOBS.flatMap((job) => this.feedNames(job));
+    const names = this.allFeedNames();
     const repeated = names.find((name, index) => names.indexOf(name) !== index);
     if (repeated) throw this.error([], `two jobs have a feed named "${repeated}"; rename one`);
     for (const name of this.notifierNames()) {

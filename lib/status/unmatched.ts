@@ -1,7 +1,7 @@
 import type { Sql } from "../database/database.ts";
 import { markerNames, markerTest } from "../sources/folder/names.ts";
 import { type Feed, folderOf } from "../settings/feed.ts";
-import { FILE_JOBS, type Settings } from "../settings/settings.ts";
+import type { Settings } from "../settings/settings.ts";
 import { unmatchedNames } from "../ledger/polls.ts";
 import { succeeds } from "../settings/values.ts";
 
@@ -20,9 +20,7 @@ export interface UnmatchedFiles {
 export async function strayFiles(sql: Sql, settings: Settings): Promise<UnmatchedFiles[]> {
   const polls = await unmatchedNames(sql);
   // A feed whose settings cannot be read shows as failing, and must not hide the others.
-  const feeds = FILE_JOBS.flatMap((job) => settings.feedNames(job)).filter((name) =>
-    succeeds(() => settings.feed(name))
-  )
+  const feeds = settings.allFeedNames().filter((name) => succeeds(() => settings.feed(name)))
     .map((name): Feed => settings.feed(name));
   const folders = Map.groupBy(feeds.filter(({ pattern }) => pattern), ({ server, path }) => server + folderOf(path));
   return Array.from(folders.values(), (siblings) => {

@@ -15,6 +15,11 @@ const marked = { ...unmarked, marker: "GF_$1.ok" };
 Deno.test("arrivals", async (t) => {
   await using desk = await startDesk();
   const { hub } = desk;
+  const pass = (time) =>
+    desk.sql`
+    with polls as (update filehub_feeds set last_success_at = last_success_at - ${time}::text::interval),
+      runs as (update filehub_runs set started_at = started_at - ${time}::text::interval)
+    update filehub_arrivals set closed_at = closed_at - ${time}::text::interval`;
 
   await t.step("a server's clock that is behind does not cancel min_age", async () => {
     desk.reset({ a: marked });
@@ -103,13 +108,9 @@ Deno.test("arrivals", async (t) => {
     assert.deepEqual(await desk.outcomes(), { "GF_resumed.csv": "processed" });
     assert.deepEqual(await Promise.all(["the rest", "newer"].map(desk.totalOf)), ["582.00", "582.00"]);
 
-    const pass = (time) =>
-      desk.sql`
-      with polls as (update filehub_feeds set last_success_at = last_success_at - ${time}::text::interval)
-      update filehub_arrivals set closed_at = closed_at - ${time}::text::interval`;
     await pass("1 hour").then(desk.poll);
     appendFileSync(`${hub.drop}/processed/GF_padded.csv`, ",,A,Apples,1,1.00\n");
-    await pass("1 hour");
+    await pass("2 hours");
     assert.deepEqual(await desk.outcomes(), { "GF_padded.csv": "waiting" });
     rmSync(`${hub.drop}/in/GF_padded.csv`);
     await pass("20 days").then(desk.poll);
@@ -128,6 +129,7 @@ Deno.test("arrivals", async (t) => {
     await desk.poll();
     appendFileSync(`${hub.drop}/processed/GF_1.csv`, greenfieldOrder("after the marker").replace(/.*\n/, ""));
     desk.configure({ renamed: marked });
+    await desk.poll().then(() => pass("10 minutes"));
     assert.match((await desk.poll()).files[0].reason, /too young/);
     await desk.pass(600);
     await desk.poll();

@@ -2,12 +2,11 @@
 import type { Sql } from "../../database/database.ts";
 import { formerTakers, type Heir, type LeftFile } from "../../ledger/left-files.ts";
 import type { Feed } from "../../settings/feed.ts";
-import { FILE_JOBS, type Settings } from "../../settings/settings.ts";
+import type { Settings } from "../../settings/settings.ts";
 import type { Folder } from "./neighbours.ts";
 
 export function heirOf(settings: Settings, { feed, location }: Folder): Heir {
-  const allFeeds = FILE_JOBS.flatMap((job) => settings.feedNames(job));
-  return { feed: feed.name, location, formerly: feed.formerly, allFeeds };
+  return { feed: feed.name, location, formerly: feed.formerly, allFeeds: settings.allFeedNames() };
 }
 
 /** By a file's name: the question that it waits on. `unknown` are the files that this feed has never taken. */

@@ -6,14 +6,13 @@
 import { Buffer } from "node:buffer";
 import { createHash } from "node:crypto";
 import { dirname, join } from "node:path/posix";
-import { dueForAnotherLook, type StoredFile } from "../../ledger/archiving.ts";
+import type { StoredFile } from "../../ledger/archiving.ts";
 import { recordAction, resolveProblems } from "../../ledger/problems.ts";
 import type { Run } from "../../ledger/run.ts";
+import { dueForAnotherLook } from "../../ledger/watched-files.ts";
 import { log } from "../../log.ts";
 import type { Server } from "../../servers/server.ts";
-import { patienceOf } from "../../settings/feed.ts";
 import { eachFile, removeIfThere, reportPath } from "../archive-files.ts";
-import { heirOf } from "./former-feed.ts";
 import { markerNames } from "./names.ts";
 import type { Folder } from "./neighbours.ts";
 import { listedAs, restoreMarkers } from "./put-back.ts";
@@ -23,11 +22,11 @@ const XML_COMMENT = /<!--[^]*?-->/g;
 const CONTENT = /[^\s\p{Cc}]/u;
 
 /** Returns the errors of those that must be tried again. */
-export async function bringBackGrown({ database: { sql }, settings }: Run, folder: Folder): Promise<Error[]> {
-  const { feed, server } = folder;
+export async function bringBackGrown(run: Run, folder: Folder): Promise<Error[]> {
+  const [{ feed, server }, { sql }] = [folder, run.database];
   if (feed.min_age === 0 || feed.after !== "move") return [];
   const failures = new Map<StoredFile, Error>();
-  const due = await dueForAnotherLook(sql, heirOf(settings, folder), feed.processed, patienceOf(feed));
+  const due = await dueForAnotherLook(run, feed);
   await eachFile(due.filter(({ name }) => markerNames(feed, name)), failures, async (file) => {
     const [archived, incoming] = [file.archivedPath!, join(feed.path, file.name)];
     if (!await hasGrown(server, archived, file)) return;

@@ -3,7 +3,7 @@ import { dirname, join } from "node:path/posix";
 import { SettingsError } from "../../errors.ts";
 import type { Server } from "../../servers/server.ts";
 import { type Feed, folderOf } from "../../settings/feed.ts";
-import { FILE_JOBS, type Settings } from "../../settings/settings.ts";
+import type { Settings } from "../../settings/settings.ts";
 import { text } from "../../settings/values.ts";
 import { markerForms, markerNames } from "./names.ts";
 
@@ -59,7 +59,7 @@ export class Neighbours {
 
   /** A feed that cannot be read here, as for want of another job's variables, is left out. */
   private readFeeds(): PlacedFeed[] {
-    return FILE_JOBS.flatMap((job) => this.settings.feedNames(job)).flatMap((name) => {
+    return this.settings.allFeedNames().flatMap((name) => {
       const feed = unlessUnreadable(() => this.settings.feed(name));
       return feed ? [{ feed, location: this.locate(feed.server, feed.path) }] : [];
     });

@@ -4,7 +4,7 @@ import type { Sql } from "../../database/database.ts";
 import { type LedgerFile, noteOn } from "../../ledger/files.ts";
 import { MAX_UNMATCHED_NAMES } from "../../ledger/polls.ts";
 import { FILE_FILTERS, type FileSearch, LATEST_SEARCHED, MAX_OLDER_MATCHES, searchFiles } from "../../ledger/search.ts";
-import { FILE_JOBS, type Settings } from "../../settings/settings.ts";
+import type { Settings } from "../../settings/settings.ts";
 import { strayFiles, whyStray } from "../../status/unmatched.ts";
 import { clipped, grouped } from "../../text.ts";
 import { layout } from "./layout.ts";
@@ -16,7 +16,7 @@ const MAX_NOTE_LENGTH = 160;
 export async function filesPage(sql: Sql, settings: Settings, search: FileSearch): Promise<Html> {
   const { timezone } = settings;
   const { rows, next } = await searchFiles(sql, search);
-  const feeds = FILE_JOBS.flatMap((job) => settings.feedNames(job)).sort();
+  const feeds = settings.allFeedNames().sort();
   const reach = `This looked inside the latest ${grouped(LATEST_SEARCHED)} names, ` +
     `and at up to ${grouped(MAX_OLDER_MATCHES)} of any age that begin with your text.`;
   const strays = search.text && !search.outcome && !search.before ? await straysLike(sql, settings, search) : [];
