@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { summaryTo } from "../summary/support.ts";
 import { fixture, greenfield, harbor, Hub } from "../support/hub.ts";
 import { GREENFIELD_CSV, greenfieldOrder } from "../support/orders.ts";
-import { HELD_MAPPER, startServe, until } from "./support.ts";
+import { HELD_MAPPER, startServe, until } from "../web/support.ts";
 
 Deno.test("serve", async (t) => {
   const intake = {
