@@ -67,8 +67,8 @@ export class ReconnectingServer implements Server {
     return this.progress(this.once(`move a file to ${to} from`, from, move));
   }
 
-  remove(path: string): Promise<void> {
-    return this.once("remove", path, (connection, path) => connection.remove(path));
+  remove(path: string, seen?: Stamp): Promise<void> {
+    return this.once("remove", path, (connection, path) => connection.remove(path, seen));
   }
 
   makeFolder(path: string): Promise<void> {

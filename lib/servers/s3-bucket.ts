@@ -30,11 +30,13 @@ export function allow(...statuses: number[]): (error: unknown) => undefined {
 export class Bucket {
   isBroken = false;
   readonly name: string;
+  readonly isAmazons: boolean;
   private s3: S3;
 
   /** Without keys, the client looks where AWS's own tools do: the environment, a profile, or the machine's role. */
   constructor({ url, endpoint, region, access_key_id, secret_access_key }: ServerSettings<"s3">) {
     this.name = url.hostname;
+    this.isAmazons = !endpoint;
     this.s3 = new S3({
       endpoint: endpoint?.href,
       forcePathStyle: endpoint !== undefined,

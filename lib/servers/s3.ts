@@ -1,4 +1,4 @@
-import type { HeadObjectOutput } from "@aws-sdk/client-s3";
+import type { DeleteObjectOutput, HeadObjectOutput } from "@aws-sdk/client-s3";
 import pLimit from "p-limit";
 import type { Content } from "../formats/content.ts";
 import { log } from "../log.ts";
@@ -10,6 +10,8 @@ import type { Connection, Entry, Stamp } from "./server.ts";
 const NOT_FOUND = 404;
 const CHANGED = 412;
 const NOT_IMPLEMENTED = 501;
+/** The version id that a bucket gives while it has stopped keeping versions. */
+const UNVERSIONED = "null";
 
 /** Each holds up to one part in memory. */
 const UPLOADS_IN_FLIGHT = 8;
@@ -79,14 +81,31 @@ export class S3Connection implements Connection {
     const original = await this.stat(from);
     if (!original) throw new Error("there is no such object");
     await copy(this.bucket, from, to, original);
-    // Not every server heeds the condition below, or accepts it.
-    if ((await this.stat(from))?.tag !== original.tag) return;
-    await this.bucket.send((s3) => s3.deleteObject({ ...this.bucket.at(from), IfMatch: original.tag }))
-      .catch((error) => error.status === NOT_IMPLEMENTED ? this.remove(from) : allow(CHANGED, NOT_FOUND)(error));
+    await this.remove(from, original);
   }
 
-  async remove(path: string): Promise<void> {
-    await this.bucket.send((s3) => s3.deleteObject(this.bucket.at(path)));
+  async remove(path: string, seen?: Stamp): Promise<void> {
+    const object = this.bucket.at(path);
+    const removeAny = (): Promise<DeleteObjectOutput> => this.bucket.send((s3) => s3.deleteObject(object));
+    if (!seen) return void await removeAny();
+    // Not every server heeds the condition below, or accepts it.
+    if ((await this.stat(path))?.tag !== seen.tag) return;
+    const deletion = await this.bucket.send((s3) => s3.deleteObject({ ...object, IfMatch: seen.tag }))
+      .catch((error) => error.status === NOT_IMPLEMENTED ? removeAny() : allow(CHANGED, NOT_FOUND)(error));
+    if (deletion && !this.bucket.isAmazons) await this.undoIfReplaced(path, seen, deletion);
+  }
+
+  /** Where versions are kept, a deletion only adds a marker. One that hides a newer upload is taken away again. */
+  private async undoIfReplaced(
+    path: string,
+    seen: Stamp,
+    { DeleteMarker, VersionId }: DeleteObjectOutput,
+  ): Promise<void> {
+    if (!DeleteMarker || !VersionId || VersionId === UNVERSIONED) return;
+    const { Bucket, Key } = this.bucket.at(path);
+    const request = { Bucket, Prefix: Key, EncodingType: "url" } as const;
+    const newest = (await this.bucket.send((s3) => s3.listObjectVersions(request))).Versions?.[0];
+    if (newest && newest.ETag !== seen.tag) await this.bucket.send((s3) => s3.deleteObject({ Bucket, Key, VersionId }));
   }
 
   makeFolder(): Promise<void> {

@@ -40,7 +40,8 @@ export interface Server {
    * leave the file under both names.
    */
   rename(from: string, to: string, options?: Durability): Promise<void>;
-  remove(path: string): Promise<void>;
+  /** On S3, where a file cannot be moved aside first, an upload that has replaced the one `seen` stays. */
+  remove(path: string, seen?: Stamp): Promise<void>;
   /** Makes the folder and its parents, where they are missing. */
   makeFolder(path: string): Promise<void>;
   close(): void;

@@ -67,6 +67,41 @@ Deno.test("S3", async (t) => {
     for (const name of ["before-copy", "after-copy"]) assert.equal(await bucket.download(`race/${name}`), "new");
   });
 
+  await t.step("a removal spares an object that is not the one that was seen", async () => {
+    await bucket.upload("seen/a", "old");
+    const seen = await server.stat("/seen/a");
+    await bucket.upload("seen/a", "new");
+    await server.remove("/seen/a", seen);
+    assert.deepEqual(await bucket.list("seen"), ["a"]);
+    await server.remove("/seen/a", await server.stat("/seen/a"));
+    assert.deepEqual(await bucket.list("seen"), []);
+  });
+
+  await t.step("with versions, an upload in the instant of a deletion stays, and no older one returns", async () => {
+    const versioned = await minio.createBucket();
+    await versioned.upload("in/a+b", "from before versions were kept");
+    await versioned.keepVersions();
+    await using proxy = await startProxy(minio.port);
+    using mover = serverOf({ ...versioned.server, endpoint: `http://${HOST}:${proxy.port}` });
+    const stalled = proxy.stallWhen((chunk) => chunk.includes("DELETE /"));
+    const moving = mover.rename("/in/a+b", "/moved/first");
+    await stalled;
+    await versioned.upload("in/a+b", "new");
+    proxy.resume();
+    await moving;
+    assert.deepEqual(await versioned.list("in"), ["a+b"]);
+
+    await mover.rename("/in/a+b", "/moved/second");
+    assert.equal(await versioned.download("moved/second"), "new");
+    assert.deepEqual(await versioned.list("in"), []);
+
+    await versioned.upload("in/b", "kept as a version");
+    await versioned.keepVersions("Suspended");
+    await versioned.upload("in/b", "not kept");
+    await mover.rename("/in/b", "/moved/third");
+    assert.deepEqual(await versioned.list("in"), []);
+  });
+
   await t.step("a large object is written and moved in parts", async () => {
     const bytes = Buffer.alloc(135_000_001, "seventeen letters");
     await server.write("/large/a", { bytes });

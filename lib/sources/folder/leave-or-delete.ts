@@ -41,12 +41,13 @@ export async function deleteFiles(
     const inPlace = await isInPlace(folder, file);
     for (const marker of markersOf(file)) await takeMarker(folder, marker, inPlace, (path) => server.remove(path));
     if (!inPlace) return;
-    const doomed = await moveIfUnchanged(folder, file, aside).then((isAside) => isAside && aside, async (error) => {
+    const isAside = await moveIfUnchanged(folder, file, aside).catch(async (error) => {
       // Some servers let files be removed, but not renamed.
+      const seen = await server.stat(source);
       if (await server.stat(aside) || !await isInPlace(folder, file)) throw error;
-      return source;
+      await server.remove(source, seen);
     });
-    if (doomed) await server.remove(doomed);
+    if (isAside) await server.remove(aside);
   });
   return failures;
 }

@@ -61,7 +61,7 @@ export async function wasMoved({ server, feed }: Folder, file: FinishedFile, tar
   if (await isFile(server, source, incoming, file, false)) {
     // Where a move is a copy and a removal, the run may have died between the two.
     if (!isMoved || !isSameStamp(incoming, file)) return false;
-    await server.remove(source);
+    await server.remove(source, incoming);
   }
   if (isMoved) return true;
   if (!incoming) await server.rename(target, source);

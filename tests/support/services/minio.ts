@@ -46,6 +46,8 @@ export async function startMinio() {
       await s3.createBucket({ Bucket });
       return {
         server: { url: `s3://${Bucket}`, endpoint, ...KEYS },
+        keepVersions: (Status: "Enabled" | "Suspended" = "Enabled") =>
+          s3.putBucketVersioning({ Bucket, VersioningConfiguration: { Status } }),
         upload: (Key: string, body: string | Uint8Array = "", ContentEncoding?: string) =>
           s3.putObject({ Bucket, Key, Body: Buffer.from(body), ContentEncoding }),
         download: async (Key: string) => (await s3.getObject({ Bucket, Key })).Body!.transformToString(),
