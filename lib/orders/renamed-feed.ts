@@ -15,14 +15,13 @@ export async function assertNotRenamed(
   // The second still holds when the server has moved too.
   const sources = [sourceId(settings, feed), `${folderOf(feed.path)} ${feed.pattern}`]
     .map((place) => `${place} ${feed.mapper}`);
+  const feeds = settings.feedNames("intake");
   const [earlier] = await sql`
     with recorded as (
       insert into filehub_named_suppliers select unnest(${sources}::text[]), ${feed.name}, ${supplier} on conflict do nothing
     )
     select feed, supplier from filehub_named_suppliers s
-    where source = any (${sources}::text[]) and feed <> all (${
-    settings.feedNames("intake")
-  }::text[]) and supplier <> ${supplier}
+    where source = any (${sources}::text[]) and feed <> all (${feeds}::text[]) and supplier <> ${supplier}
       and exists (select from orders where supplier_code = s.supplier)
       and not exists (select from orders where supplier_code = ${supplier})`;
   if (!earlier) return;

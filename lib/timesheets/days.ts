@@ -1,6 +1,7 @@
 /** Arithmetic on ISO dates, which sort as text. */
 
 const DAY_MS = 86_400_000;
+export const WEEK = 7;
 
 /** Both ends are included. */
 export interface Period {

@@ -1,8 +1,7 @@
 /** What a timesheet's name says of it: its date, and whether it is a later version of another. */
 import { basename } from "node:path/posix";
-import { addDays, covers, daysBetween, daysOf, type Period } from "./days.ts";
+import { addDays, covers, daysBetween, daysOf, type Period, WEEK } from "./days.ts";
 
-const WEEK = 7;
 const RECENT_DAYS = 45;
 const CORRECTION =
   /(?<![a-z])(correct(ed|ions?)?|fix(ed)?|amended|revis(ed|ion)|reissued|korrektur|korrigiert)(?![a-z])\d?/gi;

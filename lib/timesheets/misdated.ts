@@ -1,11 +1,9 @@
 /** Rows that a file may have moved to days that no earlier version covered. They are never taken back unasked. */
-import { covers, daysBetween, type Period } from "./days.ts";
+import { covers, daysBetween, type Period, WEEK } from "./days.ts";
 import { dateIn, dateNear, digitsOf, isCalledCorrection, isCalledVersion } from "./file-names.ts";
 import { type History, type Publication, type PublishedRow, stands } from "./history.ts";
 import type { Overlap } from "./overlap.ts";
 import type { Row } from "./row.ts";
-
-const WEEK = 7;
 
 interface Arrival extends Pick<Publication, "feed" | "fileName"> {
   /** It neither repeats nor releases a row of another file. */

@@ -6,11 +6,11 @@ import type { FileDetails } from "../ledger/files.ts";
 import { recordAction } from "../ledger/problems.ts";
 import { partFormat } from "../settings/posting.ts";
 import type { Settings } from "../settings/settings.ts";
-import { type TransformFeed, transformFeed } from "../settings/transform.ts";
+import { transformFeed } from "../settings/transform.ts";
 import { Refused } from "../sources/source.ts";
-import type { PartLayout } from "../transform/post/fingerprints.ts";
 import { Receiver } from "../transform/post/receiver.ts";
 import { bodyOf, type RefusedPart, refusedParts, sendAlone } from "../transform/post/refused.ts";
+import type { PartFeed } from "../transform/task.ts";
 import { fileAt, type Hub } from "./hub.ts";
 import { carryNotice } from "./notices.ts";
 import { actorOf, found, isBrowser } from "./request.ts";
@@ -18,7 +18,7 @@ import { asDownload, uploadedBytes, uploadLimit } from "./transfers.ts";
 
 export async function refusedPartsOf(sql: Sql, settings: Settings, file: FileDetails): Promise<RefusedPart[]> {
   if (!file.hasReport || !settings.has("transform", file.feed)) return [];
-  return await refusedParts(sql, { arrivalId: file.id }, layoutOf(settings, file.feed));
+  return await refusedParts(sql, { arrivalId: file.id }, partFeedOf(settings, file.feed));
 }
 
 export function refusedPartRoutes(hub: Hub): Hono {
@@ -38,7 +38,7 @@ export function refusedPartRoutes(hub: Hub): Hono {
     if (!lock) throw new Refused(`A run is polling the feed ${feed}; try again when it has ended`);
     const part = await partAt(c, sql, file);
     const body = corrected ?? new Uint8Array(await bodyOf(sql, part));
-    await sendAlone(sql, new Receiver(settings, feed), layoutOf(settings, feed), part, body).catch((error) => {
+    await sendAlone(sql, new Receiver(settings, feed), partFeedOf(settings, feed), part, body).catch((error) => {
       throw error instanceof Refusal ? new Refused(`Part ${part.number} was refused again`, { cause: error }) : error;
     });
     const done = `Part ${part.number} ${corrected ? "corrected and sent" : "sent again"}`;
@@ -58,6 +58,6 @@ export function refusedPartRoutes(hub: Hub): Hono {
     .post("/files/:id/parts/:number/upload", uploadLimit, async (c) => send(c, await uploadedBytes(c)));
 }
 
-function layoutOf(settings: Settings, feed: string): TransformFeed & PartLayout {
+function partFeedOf(settings: Settings, feed: string): PartFeed {
   return { ...settings.feed(feed, transformFeed), ...partFormat(settings, feed) };
 }

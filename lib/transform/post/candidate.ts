@@ -34,8 +34,9 @@ export async function countShared<Item>(
   poolOf: (item: Item) => Pool,
   candidate: Candidate,
 ): Promise<Map<Item, number>> {
+  if (items.length === 0) return new Map();
   const searches = items.map((item) => ({ item, pool: poolOf(item), shared: 0 }));
-  for await (const [, fingerprints] of items.length > 0 ? eachPart(candidate) : []) {
+  for await (const [, fingerprints] of eachPart(candidate)) {
     for (const search of searches) search.shared += countRecords(fingerprints.filter((one) => search.pool.take(one)));
   }
   return new Map(searches.map(({ item, shared }) => [item, shared]));

@@ -3,12 +3,11 @@ import { hash } from "node:crypto";
 import { assertClaimed, type ClaimedFile, recordDelivered } from "../../ledger/deliveries.ts";
 import { resolveProblems } from "../../ledger/problems.ts";
 import type { Run } from "../../ledger/run.ts";
-import type { TransformFeed } from "../../settings/transform.ts";
 import { counted } from "../../text.ts";
 import type { FileParts } from "../file-parts.ts";
+import type { PartFeed } from "../task.ts";
 import { type Candidate, headerOf } from "./candidate.ts";
 import { catchUp } from "./catch-up.ts";
-import type { PartLayout } from "./fingerprints.ts";
 import * as ledger from "./ledger.ts";
 import { answerUsedUp, cannotResume, mayBeUnrelated } from "./questions.ts";
 import { isBegun, type Receipt, recordsIn, saveReceipt } from "./receipts.ts";
@@ -18,7 +17,7 @@ import { findResumption, type Resumption, withAnswers } from "./resume.ts";
 /** What all the postings of one feed share. */
 export interface FeedContext {
   run: Run;
-  feed: TransformFeed & PartLayout;
+  feed: PartFeed;
   receiver: Receiver;
   route: ledger.Route;
   /** A URL may give other bytes each time. */

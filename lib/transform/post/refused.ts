@@ -6,8 +6,8 @@ import { reasonOf } from "../../errors.ts";
 import { checkXml } from "../../formats/xml/check.ts";
 import { Unanswered } from "../../http/answer.ts";
 import { resolveProblems } from "../../ledger/problems.ts";
-import type { TransformFeed } from "../../settings/transform.ts";
 import { Refused } from "../../sources/source.ts";
+import type { PartFeed } from "../task.ts";
 import { fingerprintsOf, joined, type PartLayout } from "./fingerprints.ts";
 import { isOnRoute, type Route } from "./ledger.ts";
 import { acknowledgementOf, receiptsOf, saveReceipt, unansweredOf } from "./receipts.ts";
@@ -47,7 +47,7 @@ export async function bodyOf(sql: Sql, { postingId, number }: RefusedPart): Prom
 export async function sendAlone(
   sql: Sql,
   receiver: Receiver,
-  feed: TransformFeed & PartLayout,
+  feed: PartFeed,
   part: RefusedPart,
   body: Uint8Array<ArrayBuffer>,
 ): Promise<void> {

@@ -93,7 +93,8 @@ async function sendPart(
     await sendOnRecord(sender, sent, body, previous);
   } catch (error) {
     if (error instanceof Unanswered) {
-      await saveUnanswered(sql, postingId, { ...sent, body, fingerprints: fingerprintsOf(whole, feed) });
+      const fingerprints = sent.fingerprints ?? fingerprintsOf(whole, feed);
+      await saveUnanswered(sql, postingId, { ...sent, body, fingerprints });
     } else if (error instanceof Refusal) {
       const refused = receiver.goesOnAfterRefusal ? { body, answer: reasonOf(error) } : undefined;
       await keep(posting, { ...receipt, acknowledged: false, fingerprints: leftOut, refused });
