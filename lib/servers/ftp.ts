@@ -16,8 +16,7 @@ export class FtpConnection implements Connection {
   private sessions = new Set<FtpSession>();
   private idle: FtpSession[] = [];
   private waiting: PromiseWithResolvers<FtpSession>[] = [];
-  /** With those still under way. */
-  private logins = 1;
+  private isLoggingIn = false;
   private isAtCap = false;
   private stamps = new Stamps({
     list: (folder) => this.use((session) => session.list(folder)),
@@ -71,7 +70,7 @@ export class FtpConnection implements Connection {
     if (session.client.closed) {
       // Servers end a login that is idle, as most are during one long download.
       this.sessions.delete(session);
-      if (--this.logins === 0) this.close("the server closed the connection");
+      if (this.sessions.size === 0 && !this.isLoggingIn) this.close("the server closed the connection");
       return this.use(operation);
     }
     try {
@@ -88,16 +87,24 @@ export class FtpConnection implements Connection {
     if (this.isBroken) throw new NotBegun("the connection was closed");
     if (this.idle.length > 0) return this.idle.pop()!;
     const turn = Promise.withResolvers<FtpSession>();
-    const isCrowded = this.waiting.push(turn) >= this.logins * WAITING_PER_SESSION;
-    if (isCrowded && this.logins < MAX_SESSIONS && !this.isAtCap) this.grow();
+    this.waiting.push(turn);
+    this.growIfCrowded();
     return turn.promise;
   }
 
-  private grow(): void {
-    this.logins++;
-    this.login().then((session) => this.add(session), (error) => {
+  /** One at a time: a server counts the logins under way against its limit, and may refuse all that come together. */
+  private growIfCrowded(): void {
+    const { size } = this.sessions;
+    const isCrowded = this.waiting.length >= size * WAITING_PER_SESSION;
+    if (!isCrowded || size === MAX_SESSIONS || this.isAtCap || this.isLoggingIn) return;
+    this.isLoggingIn = true;
+    this.login().then((session) => {
+      this.isLoggingIn = false;
+      this.add(session);
+    }, (error) => {
+      this.isLoggingIn = false;
       this.isAtCap = true;
-      if (--this.logins === 0) this.close(reasonOf(error));
+      if (this.sessions.size === 0) this.close(reasonOf(error));
     });
   }
 
@@ -105,6 +112,7 @@ export class FtpConnection implements Connection {
     if (this.isBroken) return session.client.close();
     this.sessions.add(session);
     this.hand(session);
+    this.growIfCrowded();
   }
 
   private hand(session: FtpSession): void {

@@ -101,12 +101,14 @@ Deno.test("without EPSV, the address in a reply to PASV is ignored", async () =>
   await takeAll(ftp, ftp.server);
 });
 
-Deno.test("many files use four logins, or as many as the server allows", async () => {
-  for (const [cap, logins] of [[0, 4], [2, 2], [1, 1]]) {
+Deno.test("many files use four logins, or as many as the server allows, and only one is refused", async () => {
+  for (const [cap, logins, refusals] of [[0, 4, 0], [2, 2, 1], [1, 1, 1]]) {
     await using ftp = await startProftpd("ftp", cap ? `MaxClientsPerUser ${cap}` : "");
     await using proxy = await startProxy(ftp.port, { roundTripMs: 2 });
     await takeAll(ftp, { ...ftp.server, url: ftp.server.url.replace(ftp.port, proxy.port) });
-    assert.equal((await ftp.log()).match(/Login successful/g).length, logins);
+    const log = await ftp.log();
+    assert.equal([...log.matchAll(/Login successful/g)].length, logins);
+    assert.equal([...log.matchAll(/Connection refused/g)].length, refusals);
   }
 });
 
