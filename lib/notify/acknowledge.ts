@@ -18,9 +18,9 @@ import {
   recordWritten,
 } from "../ledger/acknowledgements.ts";
 import type { Run } from "../ledger/run.ts";
-import type { Server } from "../servers/server.ts";
+import { type Server, TEMPORARY_PREFIX } from "../servers/server.ts";
 import type { Feed } from "../settings/feed.ts";
-import { TEMPORARY_PREFIX, tryWriting } from "../sources/archive-files.ts";
+import { tryWriting } from "../sources/archive-files.ts";
 import { Sources } from "../sources/sources.ts";
 import type { Settings } from "../settings/settings.ts";
 

@@ -71,6 +71,12 @@ export class ReconnectingServer implements Server {
     return this.once("remove", path, (connection, path) => connection.remove(path, seen));
   }
 
+  checkRemovals(folder: string): Promise<void> {
+    return this.repeatable("remove files from", folder, async (connection, path) => {
+      await connection.checkRemovals?.(path);
+    });
+  }
+
   makeFolder(path: string): Promise<void> {
     return this.repeatable("make the folder", path, (connection, path) => connection.makeFolder(path));
   }

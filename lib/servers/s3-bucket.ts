@@ -39,6 +39,8 @@ export class Bucket {
     this.isAmazons = !endpoint;
     this.s3 = new S3({
       endpoint: endpoint?.href,
+      // An address from the environment would pass another maker's service off as Amazon's.
+      ignoreConfiguredEndpointUrls: true,
       forcePathStyle: endpoint !== undefined,
       region: region ?? Deno.env.get("AWS_REGION") ?? "us-east-1",
       followRegionRedirects: !endpoint,

@@ -1,3 +1,4 @@
+import { join } from "node:path/posix";
 import type { DeleteObjectOutput, HeadObjectOutput } from "@aws-sdk/client-s3";
 import pLimit from "p-limit";
 import type { Content } from "../formats/content.ts";
@@ -5,13 +6,15 @@ import { log } from "../log.ts";
 import type { ServerSettings } from "../settings/server.ts";
 import { allow, Bucket } from "./s3-bucket.ts";
 import { copy, upload } from "./s3-transfers.ts";
-import type { Connection, Entry, Stamp } from "./server.ts";
+import { type Connection, type Entry, type Stamp, TEMPORARY_PREFIX } from "./server.ts";
 
 const NOT_FOUND = 404;
 const CHANGED = 412;
 const NOT_IMPLEMENTED = 501;
 /** The version id that a bucket gives while it has stopped keeping versions. */
 const UNVERSIONED = "null";
+/** Has the form of an ETag, and belongs to no object. */
+const OTHER_TAG = `"${"0".repeat(32)}"`;
 
 /** Each holds up to one part in memory. */
 const UPLOADS_IN_FLIGHT = 8;
@@ -19,6 +22,7 @@ const UPLOADS_IN_FLIGHT = 8;
 /** A bucket as a server. A path is a key, and a folder is a prefix that some key has. */
 export class S3Connection implements Connection {
   private uploads = pLimit(UPLOADS_IN_FLIGHT);
+  private removalChecks = new Map<string, Promise<void>>();
   private bucket: Bucket;
 
   constructor(server: ServerSettings<"s3">) {
@@ -85,27 +89,49 @@ export class S3Connection implements Connection {
   }
 
   async remove(path: string, seen?: Stamp): Promise<void> {
-    const object = this.bucket.at(path);
-    const removeAny = (): Promise<DeleteObjectOutput> => this.bucket.send((s3) => s3.deleteObject(object));
-    if (!seen) return void await removeAny();
-    // Not every server heeds the condition below, or accepts it.
-    if ((await this.stat(path))?.tag !== seen.tag) return;
-    const deletion = await this.bucket.send((s3) => s3.deleteObject({ ...object, IfMatch: seen.tag }))
-      .catch((error) => error.status === NOT_IMPLEMENTED ? removeAny() : allow(CHANGED, NOT_FOUND)(error));
-    if (deletion && !this.bucket.isAmazons) await this.undoIfReplaced(path, seen, deletion);
+    if (!seen) return void await this.delete(path);
+    // Where a condition is not heeded, this look leaves the least to undo.
+    if ((await this.stat(path))?.tag === seen.tag) await this.deleteUnlessReplaced(path, seen.tag);
+  }
+
+  async checkRemovals(folder: string): Promise<void> {
+    if (!this.bucket.isAmazons) await this.removalChecks.getOrInsertComputed(folder, () => this.tryRemoval(folder));
+  }
+
+  /** Services differ in what they heed, and folders in whether they keep versions. So an empty object plays the upload. */
+  private async tryRemoval(folder: string): Promise<void> {
+    const probe = join(folder, `${TEMPORARY_PREFIX}probe-${crypto.randomUUID()}`);
+    const request = { ...this.bucket.at(probe), Body: new Uint8Array() };
+    const { VersionId } = await this.bucket.send((s3) => s3.putObject(request));
+    await this.deleteUnlessReplaced(probe, OTHER_TAG);
+    if (await this.stat(probe)) return void await this.delete(probe, { VersionId });
+    throw new Error(
+      "this service would also delete an upload that takes a file's name in that moment. " +
+        `Turn on the bucket's versioning, or set after = "leave"`,
+    );
+  }
+
+  private delete(path: string, options: { IfMatch?: string; VersionId?: string } = {}): Promise<DeleteObjectOutput> {
+    return this.bucket.send((s3) => s3.deleteObject({ ...this.bucket.at(path), ...options }));
+  }
+
+  private async deleteUnlessReplaced(path: string, tag?: string): Promise<void> {
+    const deletion = await this.delete(path, { IfMatch: tag })
+      .catch((error) => error.status === NOT_IMPLEMENTED ? this.delete(path) : allow(CHANGED, NOT_FOUND)(error));
+    if (deletion && !this.bucket.isAmazons) await this.undoIfReplaced(path, deletion, tag);
   }
 
   /** Where versions are kept, a deletion only adds a marker. One that hides a newer upload is taken away again. */
   private async undoIfReplaced(
     path: string,
-    seen: Stamp,
     { DeleteMarker, VersionId }: DeleteObjectOutput,
+    tag?: string,
   ): Promise<void> {
     if (!DeleteMarker || !VersionId || VersionId === UNVERSIONED) return;
     const { Bucket, Key } = this.bucket.at(path);
     const request = { Bucket, Prefix: Key, EncodingType: "url" } as const;
     const newest = (await this.bucket.send((s3) => s3.listObjectVersions(request))).Versions?.[0];
-    if (newest && newest.ETag !== seen.tag) await this.bucket.send((s3) => s3.deleteObject({ Bucket, Key, VersionId }));
+    if (newest && newest.ETag !== tag) await this.delete(path, { VersionId });
   }
 
   makeFolder(): Promise<void> {

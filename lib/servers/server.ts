@@ -42,14 +42,18 @@ export interface Server {
   rename(from: string, to: string, options?: Durability): Promise<void>;
   /** On S3, where a file cannot be moved aside first, an upload that has replaced the one `seen` stays. */
   remove(path: string, seen?: Stamp): Promise<void>;
+  /** Throws if moving or removing a file in this folder could lose an upload that takes its name in that moment. */
+  checkRemovals(folder: string): Promise<void>;
   /** Makes the folder and its parents, where they are missing. */
   makeFolder(path: string): Promise<void>;
   close(): void;
 }
 
 /** One session with a server. Once it is broken, every operation on it fails. */
-export interface Connection extends Server {
+export interface Connection extends Omit<Server, "checkRemovals"> {
   readonly isBroken: boolean;
+  /** Only a protocol that has no rename needs it. */
+  checkRemovals?: Server["checkRemovals"];
 }
 
 /** The server left some names out of a listing. The `entries` that it gave are sound. */
@@ -64,6 +68,9 @@ export class NotBegun extends Error {}
 
 /** A download failed after the file had been opened. */
 export class BrokenOff extends Error {}
+
+/** Begins the names of our own temporary files, which no poll takes. */
+export const TEMPORARY_PREFIX = ".filehub-";
 
 /** How long a server may stay silent before its connection counts as broken. */
 export const SILENCE_MS = 20_000;

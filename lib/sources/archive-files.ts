@@ -5,16 +5,13 @@ import pMap from "p-map";
 import type { Content } from "../formats/content.ts";
 import { LocalCopy } from "../formats/local-copy.ts";
 import type { DecidedFile, StoredFile } from "../ledger/archiving.ts";
-import type { Server } from "../servers/server.ts";
+import { type Server, TEMPORARY_PREFIX } from "../servers/server.ts";
 
 /** How many files are worked on at once, and so about how many requests a server has in flight. */
 const FILES_IN_FLIGHT = 100;
 /** File systems allow 255 bytes, and the report's name is longer than the file's. */
 const MAX_NAME_BYTES = 230;
 const SHORTENED_NAME_LENGTH = 50;
-
-/** Begins the names of our own temporary files, which no poll takes. */
-export const TEMPORARY_PREFIX = ".filehub-";
 
 /** Takes the files through `step`, and returns those that passed. The others' errors are added to `failures`. */
 export async function eachFile<File>(

@@ -41,7 +41,8 @@ class ArchivedOrders extends Orders {
     await ended(this.start(), [0]);
     assert.deepEqual((await ended(this.start(), [0])).json.files, []);
     const { after } = this.feed;
-    const incoming = await (this.bucket ?? this.hub).list("in");
+    // A kill can leave the empty object on which a deletion was being tried.
+    const incoming = (await (this.bucket ?? this.hub).list("in")).filter((name) => !name.startsWith(".filehub-probe-"));
     assert.equal(
       incoming.length,
       after === "leave" ? 2 * this.uploads : 0,
@@ -70,6 +71,7 @@ Deno.test("SIGKILL with an archive of our own", async (t) => {
   for (const [source, after] of [["sftp", "leave"], ["sftp", "delete"], ["S3", "move"], ["S3", "delete"]]) {
     await t.step(`${after}, from ${source} to S3`, async () => {
       const [vault, bucket] = [await minio.createBucket(), source === "S3" ? await minio.createBucket() : undefined];
+      await bucket?.keepVersions();
       await using orders = new ArchivedOrders(await site[bucket ? "folder" : source](), { after, vault, bucket });
       await killRepeatedly(orders, 30);
     });

@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
+import { once } from "node:events";
+import { createServer, request } from "node:http";
 import { gzipSync } from "node:zlib";
 import pMap from "p-map";
 import { isSameStamp } from "../../lib/servers/server.ts";
@@ -119,7 +121,69 @@ Deno.test("S3", async (t) => {
     await assert.rejects(wrongBucket.list("/in", () => true), /bucket does not exist/);
   });
 
+  for (const after of ["move", "delete"]) {
+    await t.step(`after = "${after}" waits for versions, where a deletion could lose an upload`, async () => {
+      const [drop, vault] = [await minio.createBucket(), await minio.createBucket()];
+      using hub = new Hub({
+        servers: { partners: drop.server, vault: vault.server },
+        intake: { greenfield: { ...greenfield, after, archive: { server: "vault", path: "/orders" } } },
+      });
+      await drop.upload("in/GF_1.csv", GREENFIELD_CSV);
+      for (const command of ["doctor", "intake", "intake"]) {
+        const { code, stdout, stderr } = await hub.run(command);
+        assert.equal(code, 1);
+        assert.match(stdout + stderr, /Turn on the bucket's versioning, or set after = \\?"leave/);
+        assert.deepEqual([await drop.list("in"), await drop.list("processed")], [["GF_1.csv"], []]);
+      }
+
+      await drop.keepVersions();
+      const { code, outcomes, stderr } = await hub.job("intake");
+      assert.deepEqual([code, outcomes], [0, { "GF_1.csv": "processed" }], stderr);
+      assert.deepEqual(await storedOrders(hub), ["GF-10231 582.00 USD 3"]);
+      assert.deepEqual([await drop.list("in"), await vault.list("orders")], [[], ["GF_1.csv"]]);
+      const versions = await drop.versions("in");
+      assert.deepEqual([versions.includes("GF_1.csv"), versions.filter((key) => key.includes("probe"))], [true, []]);
+
+      await drop.keepVersions("Suspended");
+      assert.equal((await hub.run("doctor")).code, 1);
+    });
+  }
+
+  await t.step("a service that heeds a deletion's condition needs no versions", async () => {
+    const drop = await minio.createBucket();
+    using direct = serverOf(drop.server);
+    let refusals = 0;
+    // MinIO heeds none, so this front does it.
+    await using front = createServer(async (incoming, answer) => {
+      const { method, url, headers } = incoming;
+      const path = url.match(/\/in\/[^?]*/)?.[0];
+      if (method === "DELETE" && headers["if-match"] && headers["if-match"] !== (await direct.stat(path)).tag) {
+        refusals++;
+        return answer.writeHead(412).end();
+      }
+      const pass = (reply) => reply.pipe(answer.writeHead(reply.statusCode, reply.headers));
+      incoming.pipe(request({ host: HOST, port: minio.port, method, path: url, headers }, pass));
+    });
+    await once(front.listen(0, HOST), "listening");
+    using heeding = serverOf({ ...drop.server, endpoint: `http://${HOST}:${front.address().port}` });
+    await Promise.all([heeding.checkRemovals("/in"), heeding.checkRemovals("/in")]);
+    assert.deepEqual([refusals, await drop.list("in")], [1, []]);
+  });
+
+  await t.step("a bucket without versions is polled if its files are left", async () => {
+    const drop = await minio.createBucket();
+    using hub = new Hub({ servers: { partners: drop.server }, intake: { greenfield } });
+    await drop.upload("in/GF_1.csv", GREENFIELD_CSV);
+    assert.equal((await hub.job("intake")).code, 1);
+    hub.configure({ intake: { greenfield: { ...greenfield, after: "leave" } } });
+    assert.deepEqual((await hub.job("intake")).outcomes, { "GF_1.csv": "processed" });
+    assert.deepEqual((await hub.job("intake")).outcomes, {});
+    assert.deepEqual(await storedOrders(hub), ["GF-10231 582.00 USD 3"]);
+    assert.equal((await hub.run("doctor")).code, 0);
+  });
+
   await t.step("intake polls a prefix", async () => {
+    await bucket.keepVersions();
     using hub = new Hub({
       servers: { partners: { ...bucket.server, url: `${bucket.server.url}/my drop` } },
       intake: { greenfield },
@@ -134,6 +198,7 @@ Deno.test("S3", async (t) => {
       "errors/GF_99999.csv.error.txt",
       "processed/GF_1+1 %41.csv",
     ]);
-    assert.equal((await hub.run("doctor")).code, 0);
+    const doctor = await hub.run("doctor");
+    assert.deepEqual([doctor.code, doctor.stderr], [0, ""]);
   });
 });

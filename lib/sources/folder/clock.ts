@@ -1,8 +1,7 @@
 import { join } from "node:path/posix";
 import type { Sql } from "../../database/database.ts";
 import { swapClockOffset } from "../../ledger/clocks.ts";
-import type { Entry } from "../../servers/server.ts";
-import { TEMPORARY_PREFIX } from "../archive-files.ts";
+import { type Entry, TEMPORARY_PREFIX } from "../../servers/server.ts";
 import type { Folder } from "./neighbours.ts";
 
 const SECOND = 1000;

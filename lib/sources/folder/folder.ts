@@ -1,4 +1,4 @@
-import { join } from "node:path/posix";
+import { dirname, join } from "node:path/posix";
 import type { Sql } from "../../database/database.ts";
 import { CutShort } from "../../errors.ts";
 import { LocalCopy } from "../../formats/local-copy.ts";
@@ -9,7 +9,7 @@ import { recordLeft } from "../../ledger/left-files.ts";
 import type { Run } from "../../ledger/run.ts";
 import { BrokenOff, isSameStamp } from "../../servers/server.ts";
 import { counted } from "../../text.ts";
-import { originalAt, tryWriting } from "../archive-files.ts";
+import { eachFile, originalAt, tryWriting } from "../archive-files.ts";
 import {
   type Download,
   type Findings,
@@ -75,8 +75,12 @@ export class FolderSource implements Source {
     return download;
   }
 
-  finish(run: Run, files: FinishedFile[]): Promise<Map<FinishedFile, unknown>> {
-    return { move: moveFiles, leave: leaveFiles, delete: deleteFiles }[this.folder.feed.after](run, this.folder, files);
+  async finish(run: Run, files: FinishedFile[]): Promise<Map<FinishedFile, unknown>> {
+    const { server, feed } = this.folder;
+    if (feed.after === "leave") return await leaveFiles(run, this.folder, files);
+    const refused = new Map<FinishedFile, unknown>();
+    const safe = await eachFile(files, refused, ({ name }) => server.checkRemovals(dirname(join(feed.path, name))));
+    return new Map([...refused, ...await { move: moveFiles, delete: deleteFiles }[feed.after](run, this.folder, safe)]);
   }
 
   async original(file: StoredFile): Promise<LocalCopy | undefined> {
@@ -104,6 +108,7 @@ export class FolderSource implements Source {
     if (overlooked.length > 0) {
       notes.push(`more lie in ${overlooked.join(", ")}, which only recursive = true would take`);
     }
+    if (feed.after !== "leave") await server.checkRemovals(feed.path);
     if (feed.after === "move") {
       for (const archive of [feed.processed, feed.errors]) {
         await tryWriting(server, archive).catch((cause) => {

@@ -1,9 +1,8 @@
 import { join } from "node:path/posix";
 import pMap from "p-map";
 import { SettingsError } from "../../errors.ts";
-import { type Entry, PartialListing } from "../../servers/server.ts";
+import { type Entry, PartialListing, TEMPORARY_PREFIX } from "../../servers/server.ts";
 import { counted, quote } from "../../text.ts";
-import { TEMPORARY_PREFIX } from "../archive-files.ts";
 import { type Candidate, folded, markerNames, markerTest, sortListing } from "./names.ts";
 import type { Folder } from "./neighbours.ts";
 

@@ -51,6 +51,10 @@ export async function startMinio() {
         upload: (Key: string, body: string | Uint8Array = "", ContentEncoding?: string) =>
           s3.putObject({ Bucket, Key, Body: Buffer.from(body), ContentEncoding }),
         download: async (Key: string) => (await s3.getObject({ Bucket, Key })).Body!.transformToString(),
+        /** The key of each version that is kept under a folder, without the folder's own path. */
+        versions: async (folder: string) =>
+          ((await s3.listObjectVersions({ Bucket, Prefix: `${folder}/` })).Versions ?? [])
+            .map(({ Key }) => Key!.slice(folder.length + 1)),
         /** The keys under a folder, at any depth, without the folder's own path. */
         async list(folder: string): Promise<string[]> {
           const Prefix = `${folder}/`;
