@@ -104,7 +104,8 @@ Deno.test("without EPSV, the address in a reply to PASV is ignored", async () =>
 Deno.test("many files use four logins, or as many as the server allows, and only one is refused", async () => {
   for (const [cap, logins, refusals] of [[0, 4, 0], [2, 2, 1], [1, 1, 1]]) {
     await using ftp = await startProftpd("ftp", cap ? `MaxClientsPerUser ${cap}` : "");
-    await using proxy = await startProxy(ftp.port, { roundTripMs: 2 });
+    // So that the files take far longer than the logins, however busy the machine is.
+    await using proxy = await startProxy(ftp.port, { roundTripMs: 10 });
     await takeAll(ftp, { ...ftp.server, url: ftp.server.url.replace(ftp.port, proxy.port) });
     const log = await ftp.log();
     assert.equal([...log.matchAll(/Login successful/g)].length, logins);
