@@ -4,7 +4,7 @@ import { loadSettings } from "../jobs/all.ts";
 import { assertFile, printJson, runCommand } from "../lib/cli/command.ts";
 import { openDatabase } from "../lib/database/database.ts";
 import { SettingsError } from "../lib/errors.ts";
-import { partFormat } from "../lib/settings/posting.ts";
+import { withPartFormat } from "../lib/settings/posting.ts";
 import { transformFeed } from "../lib/settings/transform.ts";
 import { routeOf } from "../lib/transform/post/ledger.ts";
 import { Receiver } from "../lib/transform/post/receiver.ts";
@@ -21,7 +21,7 @@ await runCommand({
 }, async ({ config, feed, out, send, json }) => {
   const settings = await loadSettings(config);
   if (!feed || settings.jobOf(feed) !== "transform") throw new SettingsError("Name a transform's feed with --feed");
-  const layout = { ...settings.feed(feed, transformFeed), ...partFormat(settings, feed) };
+  const layout = withPartFormat(settings, settings.feed(feed, transformFeed));
   await using database = await openDatabase(settings.database);
   const { sql } = database;
   // A run might be posting a corrected copy of the whole file.

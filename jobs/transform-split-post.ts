@@ -1,6 +1,6 @@
 import { runFileJob } from "../lib/cli/run-job.ts";
 import type { FileJob } from "../lib/pipeline/job.ts";
-import { partFormat, transformDestination } from "../lib/settings/posting.ts";
+import { transformDestination, withPartFormat } from "../lib/settings/posting.ts";
 import { type TransformFeed, transformFeed } from "../lib/settings/transform.ts";
 
 const loadSteps = () => import("../lib/transform/steps.ts");
@@ -18,7 +18,7 @@ export const transform: FileJob<TransformFeed> = {
   async open(run, keys) {
     const { beginPosting, FileParts, finishPosting, openPartMaker, Progress, Receiver, routeOf, sendParts, skipFile } =
       await loadSteps();
-    const feed = { ...keys, ...partFormat(run.settings, keys.name) };
+    const feed = withPartFormat(run.settings, keys);
     const receiver = new Receiver(run.settings, feed.name, run.signal);
     const maker = await openPartMaker(run.settings, feed, run.signal);
     const isFromUrl = run.settings.server(feed.server).scheme === "http";
@@ -47,7 +47,7 @@ export const transform: FileJob<TransformFeed> = {
   async doctor(feed, settings) {
     const { openPartMaker, Receiver } = await loadSteps();
     const { signal } = new AbortController();
-    using maker = await openPartMaker(settings, { ...feed, ...partFormat(settings, feed.name) }, signal);
+    using maker = await openPartMaker(settings, withPartFormat(settings, feed), signal);
     const stylesheet = maker.engine === "processor"
       ? `the processor ${feed.processor![0]} is not tried`
       : maker.engine === "none"

@@ -2,6 +2,7 @@
 import * as v from "valibot";
 import { webService } from "./http.ts";
 import type { Settings } from "./settings.ts";
+import type { TransformFeed } from "./transform.ts";
 import { count, text } from "./values.ts";
 
 const formatKeys = {
@@ -20,11 +21,14 @@ const service = v.strictObject({
 
 export const transformDestination = v.lazy((input) => "folder" in Object(input) ? folder : service);
 
-/** How a feed's parts are written. This needs none of the receiver's secrets, so that `preview` works without them. */
-export function partFormat(settings: Settings, feed: string): { json?: { wrap?: string } } {
-  const keys = ["transform", feed, "deliver"];
+/** A feed, and how its parts are written. */
+export type PartFeed = TransformFeed & { json?: { wrap?: string } };
+
+/** This needs none of the receiver's secrets, so that `preview` works without them. */
+export function withPartFormat(settings: Settings, feed: TransformFeed): PartFeed {
+  const keys = ["transform", feed.name, "deliver"];
   const wrap = settings.read(formatKeys.wrap, ...keys, "wrap");
-  if (settings.read(formatKeys.format, ...keys, "format") === "json") return { json: { wrap } };
+  if (settings.read(formatKeys.format, ...keys, "format") === "json") return { ...feed, json: { wrap } };
   if (wrap) throw settings.error([...keys, "wrap"], 'needs format = "json"');
-  return {};
+  return feed;
 }

@@ -1,7 +1,7 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { basename, join } from "node:path";
 import type { Upload } from "../pipeline/job.ts";
-import { partFormat } from "../settings/posting.ts";
+import { withPartFormat } from "../settings/posting.ts";
 import type { Settings } from "../settings/settings.ts";
 import type { TransformFeed } from "../settings/transform.ts";
 import { FileParts } from "./file-parts.ts";
@@ -26,12 +26,12 @@ export async function previewTransform(
   upload: Upload,
   out?: string,
 ): Promise<TransformPreview> {
-  const format = partFormat(settings, feed.name);
-  using maker = await openPartMaker(settings, { ...feed, ...format }, new AbortController().signal);
+  const partFeed = withPartFormat(settings, feed);
+  using maker = await openPartMaker(settings, partFeed, new AbortController().signal);
   let messages: string | undefined;
   const message = (text: string) => messages = (messages ? `${messages}\n${text}` : text).slice(0, MAX_MESSAGES_LENGTH);
   const parts = await FileParts.of(upload, maker, { begin() {}, advance() {}, message });
-  if (out) await writeParts(parts, out, basename(upload.name), format.json ? "json" : "xml");
+  if (out) await writeParts(parts, out, basename(upload.name), partFeed.json ? "json" : "xml");
   const { records, count, documents, reports } = parts;
   const { method } = documents.find(({ method }) => method.obstacle) ?? documents[0];
   const report = reports.join("\n");

@@ -4,7 +4,7 @@ import { Rejection } from "../errors.ts";
 import type { Content } from "../formats/content.ts";
 import { checkXml } from "../formats/xml/check.ts";
 import { isPlainXml, xmlText } from "../formats/xml/text.ts";
-import type { TransformFeed } from "../settings/transform.ts";
+import type { PartFeed } from "../settings/posting.ts";
 import { native } from "./native.ts";
 import type { Method, Observer, Parts } from "./parts.ts";
 import { RangeReader } from "./ranges.ts";
@@ -16,8 +16,6 @@ import type { Threads } from "./threads.ts";
 import { type Chunks, WorkFile } from "./work-file.ts";
 
 const MAX_HEADER_BYTES = 1_000_000;
-
-export type PartFeed = TransformFeed & Pick<SplitRules, "json">;
 
 export interface Task {
   feed: PartFeed;

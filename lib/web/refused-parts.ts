@@ -4,13 +4,12 @@ import type { Sql } from "../database/database.ts";
 import { Refusal } from "../destinations/http.ts";
 import type { FileDetails } from "../ledger/files.ts";
 import { recordAction } from "../ledger/problems.ts";
-import { partFormat } from "../settings/posting.ts";
+import { type PartFeed, withPartFormat } from "../settings/posting.ts";
 import type { Settings } from "../settings/settings.ts";
 import { transformFeed } from "../settings/transform.ts";
 import { Refused } from "../sources/source.ts";
 import { Receiver } from "../transform/post/receiver.ts";
 import { bodyOf, type RefusedPart, refusedParts, sendAlone } from "../transform/post/refused.ts";
-import type { PartFeed } from "../transform/task.ts";
 import { fileAt, type Hub } from "./hub.ts";
 import { carryNotice } from "./notices.ts";
 import { actorOf, found, isBrowser } from "./request.ts";
@@ -59,5 +58,5 @@ export function refusedPartRoutes(hub: Hub): Hono {
 }
 
 function partFeedOf(settings: Settings, feed: string): PartFeed {
-  return { ...settings.feed(feed, transformFeed), ...partFormat(settings, feed) };
+  return withPartFormat(settings, settings.feed(feed, transformFeed));
 }

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Hub } from "../support/hub.ts";
 import { startIssuer } from "../support/oauth.ts";
-import { startReceiver } from "../support/receiver.ts";
+import { firstOfEachKey, startReceiver } from "../support/receiver.ts";
 import { startPostgres } from "../support/services/postgres.ts";
 import { idsIn, shop } from "../transform/site.ts";
 import { xsl } from "../transform/support.ts";
@@ -59,10 +59,8 @@ Deno.test("a paged source behind OAuth reaches a JSON receiver once, through kil
   log += (await ended(hub.start("transform"), [0])).stderr;
   log += (await ended(hub.start("transform"), [0])).stderr;
 
-  const byKey = [...Map.groupBy(receiver.accepted(), ({ key }) => key).values()];
-  for (const repeats of byKey) assert.equal(new Set(repeats.map(({ body }) => body)).size, 1, "a repeat differs");
   assert.deepEqual(
-    byKey.map(([first]) => first).sort((a, b) => a.part - b.part).flatMap(({ body }) => JSON.parse(body).leads),
+    firstOfEachKey(receiver.accepted()).sort((a, b) => a.part - b.part).flatMap(({ body }) => JSON.parse(body).leads),
     Array.from({ length: PAGES }, (_, page) => idsOn(page + 1).map((id, index) => ({ id, place: index + 1 }))).flat(),
   );
   assert.ok(receiver.accepted().length <= PARTS + 2 * ROUNDS, "acknowledged parts were repeated");
@@ -91,7 +89,5 @@ Deno.test("a URL whose stamp and records keep shifting gives each record one key
   }
   await ended(hub.start("transform"), [0]);
 
-  const byKey = [...Map.groupBy(receiver.requests, ({ key }) => key).values()];
-  for (const repeats of byKey) assert.equal(new Set(repeats.map(({ body }) => body)).size, 1, "a repeat differs");
-  assert.deepEqual(byKey.flatMap(([{ body }]) => idsIn(body)).sort(), ids.sort());
+  assert.deepEqual(firstOfEachKey(receiver.requests).flatMap(({ body }) => idsIn(body)).sort(), ids.sort());
 });

@@ -1,4 +1,5 @@
 /** A web service on loopback that logs what it was sent, and answers as a test tells it to. */
+import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { createHash } from "node:crypto";
 import { once } from "node:events";
@@ -73,4 +74,12 @@ export async function startReceiver(respond: Respond = () => {}, { keepBodies = 
     },
   };
   return receiver;
+}
+
+/** What a service that honours the keys would have kept. A repeat must have the same bytes. */
+export function firstOfEachKey(requests: Received[]): Received[] {
+  return Array.from(Map.groupBy(requests, ({ key }) => key).values(), (repeats) => {
+    assert.equal(new Set(repeats.map(({ sha256 }) => sha256)).size, 1, "a repeat differs");
+    return repeats[0];
+  });
 }

@@ -1,7 +1,7 @@
 /** A part whose answer never came may have arrived, whatever becomes of its file afterwards. */
 import assert from "node:assert/strict";
 import { readFileSync, rmSync } from "node:fs";
-import { startReceiver } from "../support/receiver.ts";
+import { firstOfEachKey, startReceiver } from "../support/receiver.ts";
 import { freePort } from "../support/services/process.ts";
 import { idsIn, openSite, shop } from "./site.ts";
 
@@ -10,9 +10,7 @@ const IDS = [1, 2, 3, 4, 5, 6];
 /** What a receiver has that took every request it did not refuse, and drops repeated keys. */
 function stored({ receiver }) {
   const taken = receiver.requests.filter(({ status = 200 }) => [200, 502, 504].includes(status));
-  const byKey = [...Map.groupBy(taken, ({ key }) => key).values()];
-  for (const repeats of byKey) assert.equal(new Set(repeats.map(({ body }) => body)).size, 1, "a repeat differs");
-  return byKey.flatMap(([{ body }]) => idsIn(body)).join(" ");
+  return firstOfEachKey(taken).flatMap(({ body }) => idsIn(body)).join(" ");
 }
 
 Deno.test("a lost answer", async (test) => {

@@ -23,7 +23,8 @@ const CONTENT = /[^\s\p{Cc}]/u;
 
 /** Returns the errors of those that must be tried again. */
 export async function bringBackGrown(run: Run, folder: Folder): Promise<Error[]> {
-  const [{ feed, server }, { sql }] = [folder, run.database];
+  const { feed, server } = folder;
+  const { sql } = run.database;
   if (feed.min_age === 0 || feed.after !== "move") return [];
   const failures = new Map<StoredFile, Error>();
   const due = await dueForAnotherLook(run, feed);
@@ -35,7 +36,7 @@ export async function bringBackGrown(run: Run, folder: Folder): Promise<Error[]>
     }
     await server.makeFolder(dirname(incoming));
     await server.rename(archived, incoming);
-    await restoreMarkers(folder, file, await listedAs(folder, file));
+    if (feed.marker) await restoreMarkers(folder, file, await listedAs(folder, file));
     await recordAction(sql, file.id, "Its upload went on afterwards, so it was put back");
     await resolveProblems(sql, [file.id], "It is taken again, with the rest of its upload");
     await removeIfThere(server, reportPath(archived, "processed"));

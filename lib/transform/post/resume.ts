@@ -57,7 +57,8 @@ export async function withAnswers(sql: Sql, found: Resumption, candidate: Candid
 }
 
 async function progressOf(sql: Sql, posting: PostingRow): Promise<Unfinished> {
-  const [stored, unanswered] = await Promise.all([receiptsOf(sql, posting.id), unansweredOf(sql, posting.id)]);
+  const { id, hasUnanswered } = posting;
+  const [stored, unanswered] = await Promise.all([receiptsOf(sql, id), hasUnanswered ? unansweredOf(sql, id) : []]);
   const assumed = unanswered.map(acknowledgementOf);
   const receipts = [...stored.filter(({ part }) => !assumed.some((other) => other.part === part)), ...assumed];
   return { posting, receipts, delivered: receipts.filter(isBegun), inDoubt: recordsIn(assumed) };

@@ -7,7 +7,7 @@ import { createHash } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
 import { PGlite } from "@electric-sql/pglite";
 import { Hub, projectPath } from "../../support/hub.ts";
-import { startReceiver } from "../../support/receiver.ts";
+import { firstOfEachKey, startReceiver } from "../../support/receiver.ts";
 import { run } from "../../support/services/process.ts";
 import { ended } from "./trial.ts";
 
@@ -171,13 +171,10 @@ export class Leads extends Workload {
     return content.slice(0, -1);
   }
 
-  /** What a service that honours the keys would have kept. */
   delivered() {
-    const attempts = [...Map.groupBy(this.receiver.requests, ({ key }) => key).values()];
-    for (const repeats of attempts) {
-      assert.equal(new Set(repeats.map(({ sha256 }) => sha256)).size, 1, "a repeat differs");
-    }
-    return attempts.flatMap(([{ body }]) => Array.from(body.matchAll(/<lead id="(.*?)"/g), ([, id]) => id));
+    return firstOfEachKey(this.receiver.requests).flatMap(({ body }) =>
+      Array.from(body.matchAll(/<lead id="(.*?)"/g), ([, id]) => id)
+    );
   }
 
   async [Symbol.asyncDispose]() {
