@@ -77,6 +77,12 @@ export class ReconnectingServer implements Server {
     });
   }
 
+  finishRemoval(path: string, seen: Stamp): Promise<void> {
+    return this.repeatable("finish removing", path, async (connection, path) => {
+      await connection.finishRemoval?.(path, seen);
+    });
+  }
+
   makeFolder(path: string): Promise<void> {
     return this.repeatable("make the folder", path, (connection, path) => connection.makeFolder(path));
   }

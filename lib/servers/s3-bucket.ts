@@ -1,8 +1,11 @@
-import { S3 } from "@aws-sdk/client-s3";
+import { type HeadObjectOutput, S3 } from "@aws-sdk/client-s3";
 import pRetry from "p-retry";
 import type { ServerSettings } from "../settings/server.ts";
 import { fetchSigned } from "./s3-fetch.ts";
+import type { Stamp } from "./server.ts";
 
+export const NOT_FOUND = 404;
+export const CHANGED = 412;
 const BUSY = [429, 500, 502, 503, 504];
 const WHILE_BUSY = { retries: 4, minTimeout: 200, randomize: true };
 
@@ -60,6 +63,10 @@ export class Bucket {
     return { Bucket: this.name, Key: path.slice(1) };
   }
 
+  stat(path: string): Promise<Stamp | undefined> {
+    return this.send((s3) => s3.headObject(this.at(path))).then(stampOf, allow(NOT_FOUND));
+  }
+
   /** A busy server is asked again. A request with no answer breaks the connection. */
   send<T>(request: (s3: S3) => Promise<T>): Promise<T> {
     const attempt = (): Promise<T> =>
@@ -77,4 +84,14 @@ export class Bucket {
   close(): void {
     this.isBroken = true;
   }
+}
+
+/** To the second, since a listing may give fractions and a single answer never does. */
+export function stampOf({ ContentLength = 0, LastModified, ETag }: HeadObjectOutput): Stamp {
+  return { size: ContentLength, modifiedMs: Math.floor((LastModified?.getTime() ?? 0) / 1000) * 1000, tag: ETag };
+}
+
+/** A listing says whether it has encoded its keys. */
+export function keyIn({ EncodingType }: { EncodingType?: string }, key = ""): string {
+  return EncodingType ? decodeURIComponent(key.replaceAll("+", " ")) : key;
 }

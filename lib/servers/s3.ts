@@ -1,20 +1,11 @@
-import { join } from "node:path/posix";
-import type { DeleteObjectOutput, HeadObjectOutput } from "@aws-sdk/client-s3";
 import pLimit from "p-limit";
 import type { Content } from "../formats/content.ts";
 import { log } from "../log.ts";
 import type { ServerSettings } from "../settings/server.ts";
-import { allow, Bucket } from "./s3-bucket.ts";
+import { Bucket, keyIn, stampOf } from "./s3-bucket.ts";
+import { Removals } from "./s3-removals.ts";
 import { copy, upload } from "./s3-transfers.ts";
-import { type Connection, type Entry, type Stamp, TEMPORARY_PREFIX } from "./server.ts";
-
-const NOT_FOUND = 404;
-const CHANGED = 412;
-const NOT_IMPLEMENTED = 501;
-/** The version id that a bucket gives while it has stopped keeping versions. */
-const UNVERSIONED = "null";
-/** Has the form of an ETag, and belongs to no object. */
-const OTHER_TAG = `"${"0".repeat(32)}"`;
+import type { Connection, Entry, Stamp } from "./server.ts";
 
 /** Each holds up to one part in memory. */
 const UPLOADS_IN_FLIGHT = 8;
@@ -22,11 +13,12 @@ const UPLOADS_IN_FLIGHT = 8;
 /** A bucket as a server. A path is a key, and a folder is a prefix that some key has. */
 export class S3Connection implements Connection {
   private uploads = pLimit(UPLOADS_IN_FLIGHT);
-  private removalChecks = new Map<string, Promise<void>>();
   private bucket: Bucket;
+  private removals: Removals;
 
   constructor(server: ServerSettings<"s3">) {
     this.bucket = new Bucket(server);
+    this.removals = new Removals(this.bucket);
   }
 
   get isBroken(): boolean {
@@ -41,8 +33,7 @@ export class S3Connection implements Connection {
       // The answer is XML, which cannot carry every character of a key as it is.
       const request = { Bucket, Prefix, Delimiter: "/", EncodingType: "url", ContinuationToken } as const;
       const page = await this.bucket.send((s3) => s3.listObjectsV2(request));
-      const nameOf = (key = ""): string =>
-        (page.EncodingType ? decodeURIComponent(key.replaceAll("+", " ")) : key).slice(Prefix.length);
+      const nameOf = (key?: string): string => keyIn(page, key).slice(Prefix.length);
       for (const { Key, Size, ...object } of page.Contents ?? []) {
         entries.push({ name: nameOf(Key), kind: "file", ...stampOf({ ...object, ContentLength: Size }) });
       }
@@ -57,7 +48,7 @@ export class S3Connection implements Connection {
   }
 
   stat(path: string): Promise<Stamp | undefined> {
-    return this.bucket.send((s3) => s3.headObject(this.bucket.at(path))).then(stampOf, allow(NOT_FOUND));
+    return this.bucket.stat(path);
   }
 
   async read(path: string, _size: number, take: (chunk: Uint8Array) => void): Promise<void> {
@@ -89,49 +80,17 @@ export class S3Connection implements Connection {
   }
 
   async remove(path: string, seen?: Stamp): Promise<void> {
-    if (!seen) return void await this.delete(path);
+    if (!seen) return void await this.removals.delete(path);
     // Where a condition is not heeded, this look leaves the least to undo.
-    if ((await this.stat(path))?.tag === seen.tag) await this.deleteUnlessReplaced(path, seen.tag);
+    if ((await this.stat(path))?.tag === seen.tag) await this.removals.deleteUnlessReplaced(path, seen.tag);
   }
 
   async checkRemovals(folder: string): Promise<void> {
-    if (!this.bucket.isAmazons) await this.removalChecks.getOrInsertComputed(folder, () => this.tryRemoval(folder));
+    await this.removals.safeguardIn(folder);
   }
 
-  /** Services differ in what they heed, and folders in whether they keep versions. So an empty object plays the upload. */
-  private async tryRemoval(folder: string): Promise<void> {
-    const probe = join(folder, `${TEMPORARY_PREFIX}probe-${crypto.randomUUID()}`);
-    const request = { ...this.bucket.at(probe), Body: new Uint8Array() };
-    const { VersionId } = await this.bucket.send((s3) => s3.putObject(request));
-    await this.deleteUnlessReplaced(probe, OTHER_TAG);
-    if (await this.stat(probe)) return void await this.delete(probe, { VersionId });
-    throw new Error(
-      "this service would also delete an upload that takes a file's name in that moment. " +
-        `Turn on the bucket's versioning, or set after = "leave"`,
-    );
-  }
-
-  private delete(path: string, options: { IfMatch?: string; VersionId?: string } = {}): Promise<DeleteObjectOutput> {
-    return this.bucket.send((s3) => s3.deleteObject({ ...this.bucket.at(path), ...options }));
-  }
-
-  private async deleteUnlessReplaced(path: string, tag?: string): Promise<void> {
-    const deletion = await this.delete(path, { IfMatch: tag })
-      .catch((error) => error.status === NOT_IMPLEMENTED ? this.delete(path) : allow(CHANGED, NOT_FOUND)(error));
-    if (deletion && !this.bucket.isAmazons) await this.undoIfReplaced(path, deletion, tag);
-  }
-
-  /** Where versions are kept, a deletion only adds a marker. One that hides a newer upload is taken away again. */
-  private async undoIfReplaced(
-    path: string,
-    { DeleteMarker, VersionId }: DeleteObjectOutput,
-    tag?: string,
-  ): Promise<void> {
-    if (!DeleteMarker || !VersionId || VersionId === UNVERSIONED) return;
-    const { Bucket, Key } = this.bucket.at(path);
-    const request = { Bucket, Prefix: Key, EncodingType: "url" } as const;
-    const newest = (await this.bucket.send((s3) => s3.listObjectVersions(request))).Versions?.[0];
-    if (newest && newest.ETag !== tag) await this.delete(path, { VersionId });
+  finishRemoval(path: string, seen: Stamp): Promise<void> {
+    return this.removals.finish(path, seen);
   }
 
   makeFolder(): Promise<void> {
@@ -141,9 +100,4 @@ export class S3Connection implements Connection {
   close(): void {
     this.bucket.close();
   }
-}
-
-/** To the second, since a listing may give fractions and a single answer never does. */
-function stampOf({ ContentLength = 0, LastModified, ETag }: HeadObjectOutput): Stamp {
-  return { size: ContentLength, modifiedMs: Math.floor((LastModified?.getTime() ?? 0) / 1000) * 1000, tag: ETag };
 }

@@ -44,16 +44,19 @@ export interface Server {
   remove(path: string, seen?: Stamp): Promise<void>;
   /** Throws if moving or removing a file in this folder could lose an upload that takes its name in that moment. */
   checkRemovals(folder: string): Promise<void>;
+  /** For a file that a dead run has moved away: brings back a newer upload, if that run's removal hid one. */
+  finishRemoval(path: string, seen: Stamp): Promise<void>;
   /** Makes the folder and its parents, where they are missing. */
   makeFolder(path: string): Promise<void>;
   close(): void;
 }
 
+/** Only a protocol that has no rename needs these. */
+type RemovalGuards = Pick<Server, "checkRemovals" | "finishRemoval">;
+
 /** One session with a server. Once it is broken, every operation on it fails. */
-export interface Connection extends Omit<Server, "checkRemovals"> {
+export interface Connection extends Omit<Server, keyof RemovalGuards>, Partial<RemovalGuards> {
   readonly isBroken: boolean;
-  /** Only a protocol that has no rename needs it. */
-  checkRemovals?: Server["checkRemovals"];
 }
 
 /** The server left some names out of a listing. The `entries` that it gave are sound. */

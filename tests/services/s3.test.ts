@@ -7,7 +7,7 @@ import pMap from "p-map";
 import { isSameStamp } from "../../lib/servers/server.ts";
 import { download, serverOf } from "../suites/contract.ts";
 import { fixture, greenfield, Hub } from "../support/hub.ts";
-import { GREENFIELD_CSV, storedOrders } from "../support/orders.ts";
+import { GREENFIELD_CSV, greenfieldOrder, storedOrders } from "../support/orders.ts";
 import { startProxy } from "../support/proxy.ts";
 import { startMinio } from "../support/services/minio.ts";
 import { freePort, HOST } from "../support/services/process.ts";
@@ -146,6 +146,49 @@ Deno.test("S3", async (t) => {
 
       await drop.keepVersions("Suspended");
       assert.equal((await hub.run("doctor")).code, 1);
+    });
+  }
+
+  for (const after of ["move", "delete"]) {
+    await t.step(`after = "${after}" brings back an upload that a killed run's deletion has hidden`, async () => {
+      const [drop, vault] = [await minio.createBucket(), await minio.createBucket()];
+      await drop.keepVersions();
+      await using proxy = await startProxy(minio.port);
+      using hub = new Hub({
+        servers: { partners: { ...drop.server, endpoint: `http://${HOST}:${proxy.port}` }, vault: vault.server },
+        intake: { greenfield: { ...greenfield, after, archive: { server: "vault", path: "/orders" } } },
+      });
+      const upload = (name, order) => drop.upload(`in/${name}`, greenfieldOrder(order));
+      async function killAfterDeletion(name, justBefore) {
+        await upload(name, name);
+        const deleting = proxy.stallWhen((chunk) => new RegExp(`^DELETE \\S+/in/${name}`).test(chunk));
+        const job = hub.start("intake");
+        await deleting;
+        await justBefore?.();
+        proxy.resume();
+        await proxy.stallWhen((chunk) => /^GET \S+versions/.test(chunk));
+        job.child.kill("SIGKILL");
+        await job.finished;
+        proxy.cut();
+        proxy.resume();
+      }
+      async function ordersAfterRecovery() {
+        assert.equal((await hub.start("intake").finished).code, 0);
+        assert.deepEqual(await drop.list("in"), []);
+        return (await vault.list("orders")).length;
+      }
+
+      await killAfterDeletion("GF_1.csv", () => upload("GF_1.csv", "in that instant"));
+      assert.equal(await ordersAfterRecovery(), 2);
+      await killAfterDeletion("GF_2.csv");
+      assert.equal(await ordersAfterRecovery(), 3, "nothing was hidden");
+      await killAfterDeletion("GF_3.csv");
+      await upload("GF_3.csv", "taken back by its sender");
+      using partner = serverOf(drop.server);
+      await partner.remove("/in/GF_3.csv");
+      assert.equal(await ordersAfterRecovery(), 4, "the partner's own deletion stands");
+      const orders = (await storedOrders(hub)).map((order) => order.replace(" 582.00 USD 3", ""));
+      assert.deepEqual(orders.sort(), ["GF_1.csv", "GF_2.csv", "GF_3.csv", "in that instant"]);
     });
   }
 

@@ -63,9 +63,8 @@ export async function wasMoved({ server, feed }: Folder, file: FinishedFile, tar
     if (!isMoved || !isSameStamp(incoming, file)) return false;
     await server.remove(source, incoming);
   }
-  if (isMoved) return true;
-  if (!incoming) await server.rename(target, source);
-  return false;
+  if (!incoming) await (isMoved ? server.finishRemoval(source, file) : server.rename(target, source));
+  return isMoved;
 }
 
 /** Whether the incoming folder still holds the file, and not a newer upload. */
